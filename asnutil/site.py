@@ -33,7 +33,7 @@ class Site:
             from asnutil.zos.zoau import ZoauDataSets
 
             return Files(ZoauDataSets(codepage))
-        from asnutil.sandbox.datasets import SandboxDataSets
+        from asnutil.sandbox.zos.datasets import SandboxDataSets
 
         return Files(SandboxDataSets(self.sandbox, codepage))
 
@@ -43,6 +43,6 @@ class Site:
             from asnutil.zos.zoau import ZoauJobs
 
             return ZoauJobs(codepage)
-        from asnutil.sandbox.jobs import SandboxJobs
+        from asnutil.sandbox.zos.jobs import SandboxJobs
 
         return SandboxJobs(self.files(codepage), self.connect, programs, self.sandbox)

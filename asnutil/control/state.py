@@ -14,6 +14,7 @@ from asnutil.db2.catalog import Key, Selection
 from asnutil.db2.database import Database, Record, read, read_records
 from asnutil.db2.model import Grant, Table, Tablespace
 from asnutil.db2.sql import qualified
+from asnutil.db2.times import timestamp
 from asnutil.messages import control as msg
 
 SHARED_SCHEMA = "ASN"
@@ -172,8 +173,3 @@ def heartbeat(control: Control) -> Heartbeat:
     [(last, now)] = read(control.db, f"{control.schema}.{monitor}", sql)
     interval = timedelta(milliseconds=control.parms.get("MONITOR_INTERVAL") or 0)
     return Heartbeat(timestamp(last) if readable and last else None, timestamp(now), interval)
-
-
-def timestamp(text: str) -> datetime:
-    """From Db2's text form."""
-    return datetime.fromisoformat(f"{text[:10]} {text[11:19].replace('.', ':')}{text[19:26]}")

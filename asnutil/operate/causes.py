@@ -5,10 +5,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from asnutil.control.sides import QCAP
-from asnutil.control.state import timestamp
 from asnutil.db2.database import Record
 from asnutil.db2.sql import equals
-from asnutil.operate.clock import duration, shown, sql_time
+from asnutil.db2.times import duration, shown, sql_time, timestamp
 from asnutil.operate.latency import PARTS, STAGES, Episode, History, Sample, histories
 from asnutil.operate.topology import Engine, Link
 

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.control.state import timestamp
 from asnutil.db2.database import Record
 from asnutil.db2.sql import equals
+from asnutil.db2.times import SKEW, duration, server_time, shown, sql_time, stamp, timestamp, zone_name
 from asnutil.messages import Message, some
 from asnutil.messages import cutover as msg
 from asnutil.operate import health
-from asnutil.operate.clock import SKEW, clock, duration, shown, sql_time, stamp, zone_name
 from asnutil.operate.topology import Engine, Link
 
 
@@ -52,8 +51,8 @@ def progress(link: Link, goal: Goal) -> Progress:
     depth, reported = row["QDEPTH"], shown(row["MONITOR_TIME"])
     if row["OLDEST_TRANS"] < "1901":
         return Progress([*obstacles, "Q Apply has seen no transaction or heartbeat since it started."], depth=depth)
-    target = clock(apply.db)
-    source = clock(capture.db) if capture else target  # commits carry the source's time
+    target = server_time(apply.db)
+    source = server_time(capture.db) if capture else target  # commits carry the source's time
     point = f"{shown(row['OLDEST_TRANS'])} ({zone_name(offset)})"
     by_clock = source.utc - (timestamp(row["OLDEST_TRANS"]) - offset)
     if by_clock < -SKEW or timestamp(row["MONITOR_TIME"]) > target.now + SKEW:

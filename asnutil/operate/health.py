@@ -6,14 +6,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.control.state import timestamp
+from asnutil.control.signals import STORED_PROCEDURE
 from asnutil.db2 import catalog
 from asnutil.db2.database import LOCKED, Record, SqlError
 from asnutil.db2.sql import equals, literal
+from asnutil.db2.times import SKEW, duration, shown, sql_time, timestamp
 from asnutil.messages import Message, some
 from asnutil.messages import status as msg
-from asnutil.operate.clock import SKEW, duration, shown, sql_time
-from asnutil.operate.signals import STORED_PROCEDURE
 from asnutil.operate.topology import Engine
 
 MB = 2**20

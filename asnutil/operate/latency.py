@@ -6,10 +6,9 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from asnutil.control.sides import QAPP
-from asnutil.control.state import timestamp
 from asnutil.db2.database import Record, read
 from asnutil.db2.sql import literal, literals
-from asnutil.operate.clock import shown, sql_time
+from asnutil.db2.times import shown, sql_time, timestamp
 from asnutil.operate.topology import Engine
 
 STAGES = ("capture", "queue", "apply")

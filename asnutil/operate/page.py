@@ -10,11 +10,10 @@ from typing import NamedTuple
 from jinja2 import Environment, StrictUndefined
 
 from asnutil.control.sides import QAPP, QCAP, Side
-from asnutil.control.state import timestamp
+from asnutil.db2.times import shown, timestamp
 from asnutil.messages import Message
 from asnutil.operate import joblog
 from asnutil.operate.causes import Analysis
-from asnutil.operate.clock import shown
 from asnutil.operate.latency import PARTS, STAGES, Sample
 
 WIDTH, HEIGHT = 900, 140  # of a chart's plot

@@ -10,12 +10,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.control.state import timestamp
 from asnutil.db2.database import read
 from asnutil.db2.sql import equals, literal
+from asnutil.db2.times import SKEW, earliest_utc, shown, sql_time, timestamp
 from asnutil.messages import AsnError, Message, some
 from asnutil.messages import cutover as msg
-from asnutil.operate.clock import SKEW, earliest_utc, shown, sql_time
 from asnutil.operate.health import proxied
 from asnutil.operate.topology import Engine, Link
 

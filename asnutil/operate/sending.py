@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from asnutil.control import signals
 from asnutil.control.sides import QCAP
+from asnutil.control.signals import Signal, Subscription
 from asnutil.db2 import catalog
 from asnutil.db2.database import Record
 from asnutil.db2.plan import COMMIT, Step, count_is, guard
 from asnutil.db2.sql import equals, literal, literals
+from asnutil.db2.times import shown
 from asnutil.messages import REFUSED, Message, nearest
 from asnutil.messages import signals as msg
 from asnutil.messages.control import NO_TABLES
-from asnutil.operate import handshake, signals
-from asnutil.operate.clock import shown
+from asnutil.operate import handshake
 from asnutil.operate.health import proxied
-from asnutil.operate.signals import Signal, Subscription
 from asnutil.operate.topology import Engine, Link, Topology
 
 SIGNALS = "IBMQREP_SIGNAL"

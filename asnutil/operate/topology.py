@@ -9,9 +9,9 @@ from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import Control, Survey
 from asnutil.db2.database import Database, Record
 from asnutil.db2.sql import equals
+from asnutil.db2.times import ServerTime, server_time
 from asnutil.messages import AsnError, Message, nearest
 from asnutil.messages import status as msg
-from asnutil.operate.clock import Clock, clock
 
 T = TypeVar("T")
 Address = tuple[str, str]  # database, schema
@@ -32,8 +32,8 @@ class Engine:
         return f"{self.side.engine} {self.name}"
 
     @cached_property
-    def clock(self) -> Clock:
-        return clock(self.db)
+    def clock(self) -> ServerTime:
+        return server_time(self.db)
 
     @property
     def replicating(self) -> dict[str, Record]:

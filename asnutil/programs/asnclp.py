@@ -3,22 +3,22 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from asnutil.asnclp.changes import Plan
+from asnutil.asnclp.picture import Script
+from asnutil.asnclp.session import Session, World
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import ASNPATH, OPTIONAL_DB, RUNNOW, SCHEMA
 from asnutil.batch.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.batch.outputs import Outputs, show_plan
-from asnutil.clp.changes import Plan
-from asnutil.clp.picture import Script
-from asnutil.clp.session import Session, World
 from asnutil.messages import REFUSED, AsnError
-from asnutil.messages import clp as msg
+from asnutil.messages import asnclp as msg
 from asnutil.migrate.engine import require_stopped
 from asnutil.zos.files import is_data_set
 
 
 def main(job: Job) -> None:
-    from asnutil.clp.interpreter import interpret
-    from asnutil.clp.reader import read
+    from asnutil.asnclp.interpreter import interpret
+    from asnutil.asnclp.reader import read
 
     given, report = job.parameters, job.report
     commands, messages = read(job.sysin, job.files.read)

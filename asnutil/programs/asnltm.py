@@ -5,9 +5,9 @@ from asnutil.batch.keywords import OPTIONAL_DB, RUNNOW, SQLOUT, Keyword, flag, l
 from asnutil.batch.outputs import Outputs, show_plan
 from asnutil.batch.parameters import Parameters
 from asnutil.messages import Message, some
-from asnutil.messages import repagent as msg
+from asnutil.messages import sybase as msg
 from asnutil.messages.batch import CONFLICT
-from asnutil.repagent import config, rules, tables
+from asnutil.sybase import config, rules, tables
 
 
 def _connection(value: str) -> tuple[str, str]:

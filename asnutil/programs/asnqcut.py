@@ -8,11 +8,11 @@ from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, folded
 from asnutil.batch.operate_keywords import HOURS, PEERS, RECVQ, WAIT, moment, polls, seconds, topology
 from asnutil.batch.parameters import Parameters
 from asnutil.control.sides import QAPP, QCAP
+from asnutil.db2.times import duration, shown, stamp, zone_name
 from asnutil.messages import Message, some
 from asnutil.messages import cutover as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.operate import cutover, health, restart
-from asnutil.operate.clock import duration, shown, stamp, zone_name
 from asnutil.operate.restart import position
 from asnutil.operate.topology import Engine, Link
 

@@ -8,12 +8,12 @@ from asnutil.batch.operate_keywords import PEERS, RECVQ, last_moment, moment, se
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP
+from asnutil.db2.times import shown, stamp
 from asnutil.messages import Message
 from asnutil.messages import latency as msg
 from asnutil.messages.batch import CONFLICT, WROTE
 from asnutil.operate import causes, joblog
 from asnutil.operate.causes import Analysis
-from asnutil.operate.clock import shown, stamp
 from asnutil.operate.latency import PARTS
 from asnutil.zos.files import is_data_set
 

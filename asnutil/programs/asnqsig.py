@@ -5,13 +5,14 @@ from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, choice
 from asnutil.batch.operate_keywords import PEERS, WAIT, names, polls, topology
 from asnutil.batch.outputs import Outputs, show_plan
 from asnutil.batch.parameters import Parameters
+from asnutil.control import signals
 from asnutil.control.sides import QCAP
+from asnutil.control.signals import Signal
+from asnutil.db2.times import server_time, stamp
 from asnutil.messages import Message, some
 from asnutil.messages import signals as msg
 from asnutil.messages.batch import CONFLICT
-from asnutil.operate import sending, signals
-from asnutil.operate.clock import clock, stamp
-from asnutil.operate.signals import Signal
+from asnutil.operate import sending
 from asnutil.operate.topology import Engine
 
 SIGNAL = choice("SIGNAL", "|".join([*signals.PLAIN, *signals.WITH_COLUMNS]), "the signal", required=True, bare=True)
@@ -48,7 +49,7 @@ def main(job: Job) -> None:
             outputs.write_script("BAK", capture.db, [purpose], plan.undo)
         awaited = plan.pending
         if given[RUNNOW] and plan.steps:
-            start = clock(capture.db).now
+            start = server_time(capture.db).now
             outputs.run(capture.db, plan.steps)
             report.result["ran"] = True
             awaited = awaited + [row for row in sending.sent_since(capture, stamp(start)) if row.signal in plan.rows]

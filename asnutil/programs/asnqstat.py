@@ -5,10 +5,10 @@ from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, number
 from asnutil.batch.operate_keywords import HOURS, PEERS, seconds, topology
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP, QCAP
+from asnutil.db2.times import shown
 from asnutil.messages import REFUSED, WARNING
 from asnutil.messages import status as msg
 from asnutil.operate import handshake, health
-from asnutil.operate.clock import shown
 from asnutil.operate.topology import Engine, Link
 
 PART = choice("PART", "LEVELS|HEALTH", "one part of the report; without it, both", bare=True)

@@ -16,8 +16,9 @@ from asnutil.db2.sql import identifiers, literals
 from asnutil.db2.statements import Name
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
-from asnutil.sandbox import files, spaces, storage
+from asnutil.sandbox import files, storage
 from asnutil.sandbox.objects import Relation, Space, StoredIndex, Trigger
+from asnutil.sandbox.sql import spaces
 from asnutil.sandbox.subsystem import Subsystem
 
 SHARED = Selection(["ASN"], ["IBMQREP_MCGPARMS", "IBMQREP_MCGSYNC"])

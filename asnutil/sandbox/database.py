@@ -12,12 +12,12 @@ from asnutil.db2.model import DataType
 from asnutil.db2.sql import qualified
 from asnutil.db2.statements import Name
 from asnutil.sandbox import files, storage
-from asnutil.sandbox.changes import Changes
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.expr import UNTYPED, USER, Expr
-from asnutil.sandbox.functions.aggregates import DecimalSum
-from asnutil.sandbox.queries import Queries
-from asnutil.sandbox.reader import Reader
+from asnutil.sandbox.sql.changes import Changes
+from asnutil.sandbox.sql.expr import UNTYPED, USER, Expr
+from asnutil.sandbox.sql.functions.aggregates import DecimalSum
+from asnutil.sandbox.sql.queries import Queries
+from asnutil.sandbox.sql.reader import Reader
 from asnutil.sandbox.subsystem import Subsystem
 
 _FIRST = re.compile(r"(?:\s|--.*|/\*(?s:.*?)\*/)*+(\w*)")
@@ -78,7 +78,7 @@ class SandboxDatabase:
             self._translations.clear()  # they hold definitions and registers
             self._subsystem.defaults.clear()
             if verb in _DDL:
-                from asnutil.sandbox import ddl
+                from asnutil.sandbox.sql import ddl
 
                 with self._writing():
                     ddl.run(self._subsystem, sql)

@@ -10,7 +10,7 @@ from asnutil.db2.model import Platform
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
 from asnutil.messages import some
-from asnutil.sandbox.expr import Context
+from asnutil.sandbox.sql.expr import Context
 from asnutil.sandbox.subsystem import LAYOUT, Subsystem
 
 FORMAT = 1
@@ -65,7 +65,7 @@ def open_file(path: str, name: str) -> tuple[Context, tuple[int, int]]:
 @contextmanager
 def creating(sandbox: str, name: str, platform: Platform, server: str, version: tuple[int, int]) -> Iterator[Subsystem]:
     """A new subsystem, which appears only when the block ends well, and never in the place of another."""
-    from asnutil.sandbox.ddl import create_catalog
+    from asnutil.sandbox.sql.ddl import create_catalog
 
     path = path_of(sandbox, name)
     draft = f"{path}.{os.getpid()}.part"

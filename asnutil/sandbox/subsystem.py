@@ -8,8 +8,8 @@ from asnutil.db2.statements import Name
 from asnutil.sandbox import storage
 from asnutil.sandbox.catalog import relation_rows
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.expr import Context
 from asnutil.sandbox.objects import CatalogRow, Relation, Space, relation_from
+from asnutil.sandbox.sql.expr import Context
 from asnutil.sandbox.storage import stored_name, table_name
 
 LAYOUT = """

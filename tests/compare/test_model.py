@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asnutil.sandbox.functions import FUNCTIONS
+from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import counts, keys, method
 
 TEXTS = ["", " ", "a", "a ", "A", "N", "*", ";", "*;*", "'", "\xe9", "1", "a\nb"]

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from asnutil.batch.outputs import Outputs
-from asnutil.sandbox.functions import FUNCTIONS
+from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import SOURCE, Tables, counts
 
 SOURCE_ROWS = [(1, "new"), (2, "new"), (4, "same")]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from asnutil.sandbox.functions import FUNCTIONS
+from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import Tables, counts, keys, method
 
 LONG = "x" * 3000

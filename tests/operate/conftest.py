@@ -8,9 +8,10 @@ import pytest
 
 from asnutil.batch import operate_keywords
 from asnutil.control.state import Survey
+from asnutil.db2 import times
 from asnutil.db2.sql import equals, insert, update
-from asnutil.operate import clock, cutover, topology
-from asnutil.operate.clock import stamp
+from asnutil.db2.times import stamp
+from asnutil.operate import cutover, topology
 from tests.support.rehearsal import Rehearsal
 
 
@@ -23,8 +24,8 @@ class Network:
         return datetime.now() + timedelta(hours=self.zones.get(db, 0))
 
     def clock(self, db):
-        real, shift = clock.clock(db), timedelta(hours=self.zones.get(db.name, 0))
-        return clock.Clock(real.now + shift, real.offset + shift)
+        real, shift = times.server_time(db), timedelta(hours=self.zones.get(db.name, 0))
+        return times.ServerTime(real.now + shift, real.offset + shift)
 
     def ago(self, seconds, db="TGT"):
         return stamp(self.now(db) - timedelta(seconds=seconds))
@@ -112,7 +113,7 @@ def net(request, networks, box, monkeypatch):
     network = Network(box)
 
     for module in (topology, cutover):
-        monkeypatch.setattr(module, "clock", network.clock)
+        monkeypatch.setattr(module, "server_time", network.clock)
     monkeypatch.setattr(operate_keywords, "POLL", 0.01)
     return network
 

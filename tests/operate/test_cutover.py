@@ -89,7 +89,7 @@ def test_a_source_whose_clock_is_fast_hides_no_lag(net, monkeypatch):
         return net.clock(db)._replace(now=net.now(db.name) + timedelta(minutes=10 * (db.name == "SRC")))
 
     report(net)
-    monkeypatch.setattr(cutover, "clock", fast)
+    monkeypatch.setattr(cutover, "server_time", fast)
     assert ready(net, rc=8).result["queues"][0]["lag"] > 600
 
 

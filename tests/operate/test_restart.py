@@ -4,9 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from asnutil.control.state import timestamp
+from asnutil.db2.times import ServerTime, earliest_utc, stamp, timestamp
 from asnutil.operate import restart
-from asnutil.operate.clock import Clock, earliest_utc, stamp
 
 START = datetime(2025, 1, 15)
 
@@ -235,7 +234,7 @@ def test_an_unknown_end_is_refused(net):
     ],
 )
 def test_local_times_in_utc(local, now, hours, utc):
-    server = Clock(datetime.fromisoformat(now), timedelta(hours=hours))
+    server = ServerTime(datetime.fromisoformat(now), timedelta(hours=hours))
     assert earliest_utc(datetime.fromisoformat(local), server) == datetime.fromisoformat(utc)
 
 

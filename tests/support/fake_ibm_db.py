@@ -18,7 +18,7 @@ from asnutil.db2.database import SqlError
 from asnutil.messages import AsnError
 from asnutil.sandbox import database
 from asnutil.sandbox.errors import STATES
-from asnutil.sandbox.values import is_binary
+from asnutil.sandbox.sql.values import is_binary
 from asnutil.site import Site
 from tests.support.rehearsal import Rehearsal
 

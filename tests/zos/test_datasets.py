@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from asnutil.messages import AsnError
-from asnutil.sandbox.datasets import SandboxDataSets
+from asnutil.sandbox.zos.datasets import SandboxDataSets
 from asnutil.zos.zoau import ZoauDataSets
 from tests.support import fake_ibm_db
 from tests.support.fake_zoau import FakeZoau

@@ -9,7 +9,7 @@ from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Survey
 from asnutil.db2.database import Database, Record
 from asnutil.db2.sql import equals, identifiers, update
-from asnutil.operate.clock import stamp
+from asnutil.db2.times import stamp
 from asnutil.operate.topology import Engine
 
 LABEL = "Synthetic monitor rows, made up by asnutil demo"

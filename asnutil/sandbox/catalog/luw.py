@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asnutil.db2.model import DataType
 from asnutil.sandbox.objects import CatalogRow, Relation, Space
-from asnutil.sandbox.values import is_binary, is_string
+from asnutil.sandbox.sql.values import is_binary, is_string
 
 
 def _row(table: str, **values: object) -> CatalogRow:

@@ -1,0 +1,232 @@
+"""Reads a script into commands. It finds every error of spelling, and repeats no password."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Tree, UnexpectedToken
+
+from asnutil.asnclp.refused import REFUSED, refusal
+from asnutil.asnclp.values import BARE, KINDS, QUOTED
+from asnutil.messages import AsnError, Message, nearest, some
+from asnutil.messages import asnclp as msg
+from asnutil.zos.cards import cards
+
+MAX_PROBLEMS = 50
+MAX_SCRIPT = 8 * 2**20
+_MARKS = frozenset(";(),+-")
+_TOKEN = re.compile(
+    rf"""(?P<skip> (?:^|(?<=;))[^\S\n]*+\#.* | \#(?!\S).* | --.* | /\*(?s:.*?)(?:\*/|(?P<open>\Z)) | [^\S\n]++ | \n )
+    | (?P<word> (?:{QUOTED}|{BARE}) (?:\.(?:{QUOTED}|{BARE}))*+ | [;(),+-] )
+    | <[\w-]++> | ".* | .""",
+    re.M | re.X,
+)
+_CONDITION = re.compile(r'(?P<word>"[^"]*+(?:""[^"]*+)*+")')  # the one string that may go on in the next line
+_LOGIN = re.compile(r"PASSW|\bPWD\b|\bID\b|\bSET\s+(SERVER|BIDI|PEER)\b", re.I)
+_REPEATABLE = {"item", "key", "column", "part", "options"}
+_SAME_CLAUSE = {
+    **dict.fromkeys(("later", "now"), "run"),
+    **dict.fromkeys(("target_owner", "source_owner", "user_owner"), "owner"),
+    **dict.fromkeys(("target_name", "source_name", "prefix"), "target_name"),
+    **dict.fromkeys(("all_columns", "include", "only", "exclude"), "columns"),
+    "no_raw_data": "to_sendraw_iferror",
+    "go_on": "stop",
+    "tablespace": "database",
+}
+
+
+class Command(NamedTuple):
+    """A command, or one of its clauses."""
+
+    kind: str  # the rule's name in asnclp.lark
+    place: str
+    words: str  # its keywords
+    values: tuple[Any, ...]
+    clauses: Mapping[str, list["Command"]]  # by kind
+
+    def each(self, kind: str) -> list["Command"]:
+        return self.clauses.get(kind, [])
+
+    def has(self, kind: str) -> bool:
+        return bool(self.each(kind))
+
+    def all(self, kind: str) -> tuple[Any, ...]:
+        return tuple(value for clause in self.each(kind) for value in clause.values)
+
+    def get(self, kind: str) -> Any:
+        return next(iter(self.all(kind)), None)
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """What its clauses set. An empty string stands for null."""
+        given = {kind[3:].upper(): (*self.all(kind), "Y")[0] for kind in self.clauses if kind.startswith("to_")}
+        return {column: None if value == "" else value for column, value in given.items()}
+
+
+class _Word(NamedTuple):
+    text: str
+    place: str
+    readable: bool
+    secret: bool  # on a line that may hold a password
+
+
+@cache
+def _grammar() -> Lark:
+    text = files(__package__).joinpath("asnclp.lark").read_text("ascii")
+    return Lark(text, parser="lalr", lexer="basic", keep_all_tokens=True, maybe_placeholders=False)
+
+
+@cache
+def _keywords() -> dict[str, str]:
+    """The terminal of each keyword and mark."""
+    return {terminal.pattern.value: terminal.name for terminal in _grammar().terminals}
+
+
+def read(script: str, load: Callable[[str], str]) -> tuple[list[Command], list[Message]]:
+    """The commands, with those of loaded files in their place, and the errors and warnings."""
+    messages: list[Message] = []
+    sentences = list(_sentences(script, ""))
+    if not any(word.text.upper() in ("ASNCLP", "SESSION") for words in sentences for word in words[:2]):
+        unreadable = [_error(words, 0, ()) for words in sentences[:1] if not words[0].readable]
+        return [], [*unreadable, msg.NOT_Q_REPLICATION() if sentences else msg.NO_SCRIPT()]
+    commands = []
+    for command in _commands(sentences, messages):
+        if command.kind != "load_script":
+            commands.append(command)
+            continue
+        name = command.get("file").replace("\\", "/")
+        try:
+            commands += _commands(list(_sentences(load(name), name)), messages)
+        except AsnError as error:
+            messages += [msg.at(command.place, message) for message in error.messages]
+    nested = (command for command in commands if command.kind == "load_script")
+    reason = "a loaded file cannot load another"
+    return commands, messages + [msg.REFUSED_FORM(place=c.place, form=c.words, reason=reason) for c in nested]
+
+
+def _sentences(script: str, name: str) -> Iterator[list[_Word]]:
+    """Each command's words, up to its semicolon."""
+    if len(script) > MAX_SCRIPT:
+        raise msg.TOO_LARGE.error(limit=MAX_SCRIPT >> 20)
+    lines = cards(script)
+    text, secret = "\n".join(lines), [bool(_LOGIN.search(line)) for line in lines]
+    words: list[_Word] = []
+    at = line = line_start = 0
+    while at < len(text):
+        after_condition = words and words[-1].text.upper() in ("CONDITION", "SEARCH_COND")
+        match = (after_condition and _CONDITION.match(text, at)) or _TOKEN.match(text, at)
+        assert match
+        if match.lastgroup != "skip" or match["open"] is not None:
+            place = f"{name} line {line + 1}" if name else f"Line {line + 1}"
+            words.append(_Word(match[0], f"{place}, column {at - line_start + 1}", bool(match["word"]), secret[line]))
+        if "\n" in match[0]:
+            line, line_start = line + match[0].count("\n"), at + match[0].rindex("\n") + 1
+        at = match.end()
+        if match[0] == ";" or (words and not words[-1].readable and match[0].startswith('"') and ";" in match[0]):
+            if words[0].text != ";":
+                yield words
+            words = []
+    if words:
+        yield words
+
+
+def _commands(sentences: list[list[_Word]], messages: list[Message]) -> Iterator[Command]:
+    for words in sentences:
+        if words[0].text.upper() == "QUIT" and words[1:2] in ([], words[-1:]):
+            return
+        if sum(message.rc > 4 for message in messages[-2 * MAX_PROBLEMS :]) >= MAX_PROBLEMS:
+            messages.append(msg.TOO_MANY(place=words[0].place))
+            return
+        if tree := _parse(words, messages):
+            yield _command(tree, words, messages)
+
+
+def _parse(words: list[_Word], messages: list[Message]) -> Tree[Token] | None:
+    parser: Any = _grammar().parse_interactive("")
+    bad_values: list[Message] = []
+    for at, word in enumerate(words):
+        keyword, choices = _keywords().get(word.text.upper(), ""), parser.choices()
+        kinds = KINDS.keys() & choices
+        if kinds and (keyword in choices or len(kinds) > 1):
+            choices = parser.accepts()  # exact, and slow
+            kinds = KINDS.keys() & choices
+        is_value = kinds and word.readable and keyword not in choices and word.text not in _MARKS
+        token = Token(kinds.pop() if is_value else keyword, word.text, at)
+        try:
+            parser.feed_token(token)
+            token.value = KINDS[token.type](word.text) if is_value else word.text
+        except UnexpectedToken:
+            messages += [*bad_values, _error(words, at, sorted(parser.accepts()))]
+            return None
+        except ValueError as remedy:
+            after = " ".join(w.text.upper() for w in words[max(at - 2, 0) : at] if w.text.isalpha())
+            value = "a value" if _hidden(words, at) else f"{after} {word.text[:80]}".strip()
+            placeholder = " It looks like a placeholder." if re.search(r"<[\w-]+>", word.text) else ""
+            if value.upper() in REFUSED:
+                bad_values.append(msg.REFUSED_FORM(place=word.place, form=value.upper(), reason=REFUSED[value.upper()]))
+            else:
+                bad_values.append(msg.BAD_VALUE(place=word.place, value=value, remedy=remedy, hint=placeholder))
+            if len(bad_values) == MAX_PROBLEMS:
+                break
+    if words[-1].text != ";":
+        bad_values.append(msg.UNENDED(place=words[0].place))
+    messages += bad_values
+    return None if bad_values else parser.feed_eof().children[0]
+
+
+def _hidden(words: list[_Word], at: int) -> bool:
+    """A password that is mistyped can turn up as any later word of its command or line."""
+    start = [word.text.upper() for word in words[: min(at, 6)]]
+    if start[:2] == ["SET", "SERVER"] and start[4:] in ([], ["DB"], ["DBALIAS"]):
+        return False
+    return any(word.secret for word in words[: at + 1])
+
+
+def _error(words: list[_Word], at: int, expected: Sequence[str]) -> Message:
+    word, hidden = words[at], _hidden(words, at)
+    if word.text.startswith("<") and len(word.text) > 1:
+        return msg.PLACEHOLDER(place=word.place, word="this" if hidden else word.text[:80])
+    if not word.readable:
+        unclosed = {'"': "this quote is not closed on its line", "/": "this comment is never closed"}
+        unclosed |= {} if hidden else {"'": "a name or a pattern takes double quotes, not single ones"}
+        character = "this character" if hidden and word.text.isascii() else f"the character U+{ord(word.text[0]):04X}"
+        problem = unclosed.get(word.text[0], f"{character} can stand only between straight double quotes")
+        return msg.BAD_CHARACTER(place=word.place, problem=problem)
+    if form := refusal([w.text.upper() for w in words], at):
+        return msg.REFUSED_FORM(place=word.place, form=form, reason=REFUSED[form])
+    marks = {_keywords()[mark]: f"'{mark}'" for mark in _MARKS}
+    keywords = [name for name in expected if name not in KINDS and name not in marks]
+    others = [marks.get(name, "a value") for name in expected if name not in keywords]
+    return msg.SYNTAX(
+        place=word.place,
+        word="this word" if hidden or "\n" in word.text else word.text[:80],
+        hint=nearest(word.text.upper(), keywords),
+        expected=some([*others, *keywords], 12),
+    )
+
+
+def _command(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> Command:
+    first = next(tree.scan_values(lambda token: True))
+    tokens = [child for child in tree.children if isinstance(child, Token)]
+    clauses: dict[str, list[Command]] = {}
+    seen: dict[str, Command] = {}
+    for clause in [_command(child, words, messages) for child in tree.children if isinstance(child, Tree)]:
+        clauses.setdefault(clause.kind, []).append(clause)
+        earlier = seen.setdefault(_SAME_CLAUSE.get(clause.kind, clause.kind), clause)
+        if earlier is not clause and clause.kind not in _REPEATABLE:
+            messages.append(msg.TWICE(place=clause.place, clause=clause.words, earlier=earlier.words))
+    if "replace" in clauses and "to_load_type" not in clauses:  # the two are stored as one number
+        reason = "give LOAD TYPE with it"
+        messages.append(msg.REFUSED_FORM(place=seen["replace"].place, form="EXIST DATA REPLACE alone", reason=reason))
+    command = Command(
+        str(tree.data),
+        words[first.start_pos or 0].place,
+        " ".join(token.type for token in tokens if token.type not in KINDS and token.value not in _MARKS),
+        tuple(token.value for token in tokens if token.type in KINDS),
+        clauses,
+    )
+    if spelling := {"OKSQLSTATE": "OKSQLSTATES", "USING": "USING REPLQMAP"}.get(command.words):
+        messages.append(msg.LOOSE_SPELLING(place=command.place, given=command.words, meant=spelling))
+    return command._replace(kind="map") if command.kind == "bare_map" else command

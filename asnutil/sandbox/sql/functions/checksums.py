@@ -1,0 +1,58 @@
+"""The functions that table compare builds its checksums from. A sandbox's text is UTF-8 on both platforms."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import lru_cache
+
+from asnutil.db2.model import INTEGERS, DataType
+from asnutil.sandbox.errors import Rejected, unsupported
+from asnutil.sandbox.sql.expr import Context, Expr
+from asnutil.sandbox.sql.values import EXACT, as_bytes, is_binary, is_string
+
+_ALGORITHMS = ("md5", "sha1", "sha256", "sha512")  # z/OS lacks the last
+
+
+def hashed(context: Context, value: Expr, algorithm: Expr | None = None) -> Expr:
+    import hashlib
+
+    number, on_zos = algorithm.constant if algorithm else 0, context.platform == "zos"
+    if number >= len(_ALGORITHMS) - on_zos or (on_zos and not is_string(value.type)):
+        raise Rejected(-171, "HASH takes a string and the number of an algorithm")
+    start = getattr(hashlib, _ALGORITHMS[number])
+    type = DataType("VARBINARY", start(usedforsecurity=False).digest_size)
+    return context.call(lambda data: start(as_bytes(data), usedforsecurity=False).digest(), type, context.text(value))
+
+
+@lru_cache
+def _translation(to: str, these: str) -> dict[int, str]:
+    """A short list of new characters is padded with blanks, and of a repeated character the first counts."""
+    changes = {ord(old): new for old, new in reversed(list(zip(these, to.ljust(len(these)), strict=False)))}
+    return {code: chr(code) for code in range(128)} | changes  # a miss is slow
+
+
+def translate(context: Context, value: Expr, to: Expr, these: Expr) -> Expr:
+    value, to, these = map(context.text, (value, to, these))
+    if any(is_binary(argument.type) for argument in (value, to, these)):
+        raise unsupported("TRANSLATE of binary data")
+    return context.call(lambda text, new, old: text.translate(_translation(new, old)), value.type, value, to, these)
+
+
+def digits(context: Context, value: Expr) -> Expr:
+    if value.type.name != "DECIMAL" and value.type.name not in INTEGERS:
+        raise Rejected(-171, "DIGITS takes an integer or a decimal")
+    size = INTEGERS.get(value.type.name, value.type.length)
+    bare = f"replace(ltrim({value.sql}, '-'), '.', '')"
+    return Expr(f"substr('{'0' * size}' || {bare}, -{size})", DataType("CHAR", size))
+
+
+def normalize_decfloat(context: Context, value: Expr) -> Expr:
+    value = value if value.type.name == "DECFLOAT" else context.cast(value, DataType("DECFLOAT", 34))
+    return context.call(lambda number: str(Decimal(number).normalize(EXACT)), value.type, value)
+
+
+FUNCTIONS: dict[str, Callable[..., Expr]] = {
+    "HASH": hashed,
+    "TRANSLATE": translate,
+    "DIGITS": digits,
+    "NORMALIZE_DECFLOAT": normalize_decfloat,
+}
