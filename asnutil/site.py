@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from asnutil.db2.database import Database
+from asnutil.zos.clock import Clock
 from asnutil.zos.files import Files
 from asnutil.zos.names import DEFAULT_CODEPAGE
 from asnutil.zos.system import Jobs, Run
@@ -15,6 +16,7 @@ class Site:
         sandbox = settings.get("ASNUTIL_SANDBOX")
         # Even an empty setting means a rehearsal: ASNUTIL_SANDBOX=$UNSET must not reach production.
         self.sandbox = None if sandbox is None else os.path.abspath(sandbox)
+        self.clock = Clock()
 
     def connect(self, name: str, login: tuple[str, str] | None = None) -> Database:
         if self.sandbox is None:

@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.rehearsal import Rehearsal
 
+pytest_plugins = ["tests.support.network"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

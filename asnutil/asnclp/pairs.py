@@ -7,8 +7,8 @@ from asnutil.asnclp.reader import Command
 from asnutil.asnclp.session import End, Node, Session
 from asnutil.asnclp.subscriptions import Names, named
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.db2.catalog import Key
 from asnutil.db2.database import Record
+from asnutil.db2.model import Key
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 

@@ -10,14 +10,14 @@ from itertools import count
 from sys import intern
 from typing import Any, NamedTuple
 
+from asnutil.control.model import PLAIN, WITH_COLUMNS, Signal
 from asnutil.control.sides import Side
-from asnutil.control.signals import PLAIN, WITH_COLUMNS, Signal
 from asnutil.control.state import Control, Survey
 from asnutil.db2 import catalog
-from asnutil.db2.catalog import Key, Selection
+from asnutil.db2.catalog import Selection
 from asnutil.db2.database import Database, Record, Row, SqlError, read
 from asnutil.db2.dialect import dialect
-from asnutil.db2.model import STRINGS, Table
+from asnutil.db2.model import STRINGS, Key, Table
 from asnutil.db2.plan import Step
 from asnutil.db2.sql import identifiers, literals, quoted
 from asnutil.messages import Message, some

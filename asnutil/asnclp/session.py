@@ -9,8 +9,8 @@ from asnutil.asnclp.reader import Command
 from asnutil.control.levels import Level
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import Control
-from asnutil.db2.catalog import Key
 from asnutil.db2.database import Database, Record
+from asnutil.db2.model import Key
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 from asnutil.migrate.target import Knowledge, Wish

@@ -11,7 +11,8 @@ from asnutil.asnclp.picture import SENDQUEUES, SIGNAL, SRC_COLS, SUBS, WAITING, 
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.session import Session
 from asnutil.control import signals
-from asnutil.control.signals import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, Signal, Subscription
+from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, Signal
+from asnutil.control.signals import Standing
 from asnutil.db2.plan import Step, count_is, guard
 from asnutil.db2.sql import literals
 from asnutil.messages import asnclp as msg
@@ -20,12 +21,12 @@ _SUBTYPES = {"start": CAPSTART, "stop": CAPSTOP, "load": LOADDONE}
 _NAMES_IN_A_GUARD = 500
 
 
-def _stored(capture: Schema, name: str) -> Subscription:
+def _stored(capture: Schema, name: str) -> Standing:
     row = require(capture, SUBS, name)
-    return Subscription(name, row["STATE"], row["SUBTYPE"], row.get("TARGET_TYPE"), row["HAS_LOADPHASE"])
+    return Standing(name, row["STATE"], row["SUBTYPE"], row.get("TARGET_TYPE"), row["HAS_LOADPHASE"])
 
 
-def _send(session: Session, capture: Schema, sub: Subscription, signal: Signal) -> None:
+def _send(session: Session, capture: Schema, sub: Standing, signal: Signal) -> None:
     if not capture.control.has(SIGNAL):
         raise msg.DAMAGED.error(schema=capture, item=SIGNAL)
     # Those that are waiting count as done, so that a rerun does not send them again.

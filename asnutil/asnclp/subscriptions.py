@@ -24,10 +24,9 @@ from asnutil.asnclp.picture import (
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.session import Session
 from asnutil.asnclp.tables import LOGMARKER, Shape
-from asnutil.control.signals import CAPSTART
-from asnutil.db2.catalog import Key
+from asnutil.control.model import CAPSTART
 from asnutil.db2.database import Record
-from asnutil.db2.model import Table
+from asnutil.db2.model import Key, Table
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 

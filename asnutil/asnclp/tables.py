@@ -8,10 +8,9 @@ from asnutil.asnclp.picture import Schema, Server
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.session import Session
 from asnutil.db2 import ddl
-from asnutil.db2.catalog import Key
 from asnutil.db2.database import Database, read
 from asnutil.db2.dialect import dialect
-from asnutil.db2.model import LOBS, NUMBERS, PLATFORM_NAMES, STRINGS, Column, DataType, Index, Placement, Table
+from asnutil.db2.model import LOBS, NUMBERS, PLATFORM_NAMES, STRINGS, Column, DataType, Index, Key, Placement, Table
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.messages import AsnError, nearest, some
 from asnutil.messages import asnclp as msg

@@ -2,11 +2,17 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
 from typing import Generic, TypeVar
 
+from asnutil.db2.plan import Allow
 from asnutil.zos.names import DEFAULT_CODEPAGE, encoding
 
 T = TypeVar("T")
+_ITEM = r'(?:"[^"]*"|[^",])+'
+_TIME = re.compile(
+    r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:[-T ]([0-9]{2})[.:]([0-9]{2})(?:[.:]([0-9]{2})(?:\.([0-9]{1,12}))?)?)?", re.I
+)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -105,6 +111,53 @@ def flag(name: str, help: str, default: str = "N") -> Keyword[bool]:
     return Keyword(name, "Y|N", lambda value: parse(value.upper())[0] == "Y", help, default=default)
 
 
+def items(value: str) -> list[str]:
+    """The parts of a list, as typed."""
+    parts = [part.strip() for part in re.findall(_ITEM, value)]
+    if not all(parts) or re.sub(_ITEM, "x", value) != ",".join("x" * len(parts)):
+        raise ValueError("separate the names with single commas, and no blanks")
+    return parts
+
+
+def names(value: str) -> tuple[str, ...]:
+    found = tuple(folded(part).rstrip() for part in items(value))
+    if not all(0 < len(name) <= 132 and name.isprintable() for name in found):
+        raise ValueError("a name has 1 to 132 printable characters")
+    return found
+
+
+def seconds(value: str) -> float:
+    if not re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,3})?", verbatim(value)):
+        raise ValueError("give seconds, such as 30 or 0.5")
+    return float(verbatim(value))
+
+
+def moment(value: str) -> datetime:
+    match = _TIME.fullmatch(verbatim(value).strip("'"))
+    if not match or int(match[1]) not in range(1970, 9000):
+        raise ValueError("give a time such as 2027-01-04-14.30 or 2027-01-04-14.30.00.000000")
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    return datetime(year, month, day, hour, minute, second, int((match[7] or "").ljust(6, "0")[:6]))
+
+
+def last_moment(value: str) -> datetime:
+    """A date alone means its end."""
+    whole_day = len(verbatim(value).strip("'")) == len("2027-01-04")
+    return moment(value) + whole_day * timedelta(days=1, microseconds=-1)
+
+
+def _allowed(value: str) -> tuple[Allow, ...]:
+    words = [word.upper() for word in items(verbatim(value))]
+    if not set(words) <= set(Allow):
+        raise ValueError(f"give one or more of {', '.join(Allow)}")
+    return tuple(word for word in Allow if word in words)
+
+
+def allow(*words: Allow) -> Keyword[tuple[Allow, ...]]:
+    """With the words that a program heeds. It takes the others too, so that steps can share a SYSIN."""
+    return Keyword("ALLOW", ",".join(words), _allowed, "go on in spite of these refusals")
+
+
 def codepage(value: str) -> int:
     page = number(1, 65535)(re.sub("^(IBM-?|CP)", "", folded(value)))
     if page != DEFAULT_CODEPAGE:
@@ -130,6 +183,8 @@ SCHEMA = Keyword("SCHEMA", "name", sql_name(), "the schema of the control tables
 ASNPATH = Keyword("ASNPATH", "path", location, "where outputs go: a directory, //'HLQ or //HLQ", default=".")
 SQLOUT = Keyword("SQLOUT", "name.SQL", _script_name, "the script's own name, in place of one under ASNPATH")
 RUNNOW = flag("RUNNOW", "run the script as well as write it")
+ALLOW = allow(*Allow)
+WAIT = Keyword("WAIT", "seconds", seconds, "how long to keep looking", default="0")
 DEBUG = flag("DEBUG", "show and log every SQL statement")
 FORMAT = choice("FORMAT", "TEXT|JSON", "the form of the report", default="TEXT")
 CODEPAGE = Keyword(

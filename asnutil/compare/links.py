@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from asnutil.db2 import catalog
 from asnutil.db2.database import Database, Result
-from asnutil.db2.model import DataType, Table
+from asnutil.db2.model import DataType, Key, Table
 
 T = TypeVar("T")
 _MOST_NAMES = 500
@@ -22,7 +22,7 @@ class Link:
         self._pool = ThreadPoolExecutor(1)
         self._overlap = overlap
         self.closing = False
-        self.tables: dict[catalog.Key, Table | None] = {}
+        self.tables: dict[Key, Table | None] = {}
         self._thread = self._pool.submit(threading.get_ident).result()
         db = self._db = self._call(connect)
         self.name, self.platform, self.server, self.version = db.name, db.platform, db.server, db.version
@@ -36,7 +36,7 @@ class Link:
     def _call(self, work: Callable[[], T]) -> T:
         return work() if threading.get_ident() == self._thread else self.start(work).result()
 
-    def learn(self, tables: Iterable[catalog.Key]) -> None:
+    def learn(self, tables: Iterable[Key]) -> None:
         """Add these to `tables`. The catalog gives many for the price of one."""
         for schema, keys in groupby(sorted({key for key in tables if key not in self.tables}), itemgetter(0)):
             names = [name for _, name in keys]

@@ -3,53 +3,58 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from asnutil.control.letters import STOPPED_STATES, LoadPhase, State, Subtype, TargetType
+from asnutil.control.model import (
+    ADD_KEY,
+    ADDCOL,
+    CAPSTART,
+    CAPSTOP,
+    LOADDONE,
+    PLAIN,
+    REDEFINE_KEY,
+    REINIT_SUB,
+    WITH_COLUMNS,
+    CaptureHalf,
+    Signal,
+)
 from asnutil.db2.model import LOBS, Table
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.db2.sql import literals, qualified
 from asnutil.messages import Message, nearest
 from asnutil.messages import signals as msg
 
-CAPSTART, CAPSTOP, LOADDONE, REINIT_SUB = PLAIN = ("CAPSTART", "CAPSTOP", "LOADDONE", "REINIT_SUB")
-ADDCOL, ADD_KEY, REDEFINE_KEY = WITH_COLUMNS = ("ADDCOL", "ADD_REPL_KEY_COL", "REDEFINE_REPL_KEY")
-
 INPUT_LIMIT = 500  # SIGNAL_INPUT_IN in IBM's scripts, for callers with no catalog to ask
 MAX_KEY_CHANGES = 40  # in one transaction
 MAX_ADDCOLS = 20  # in one transaction
-STORED_PROCEDURE = 5  # a TARGET_TYPE
-_STOPPED = ("I", "N")
 
 
-class Subscription(NamedTuple):
-    """A row of IBMQREP_SUBS. The last three fields matter only to the signals that name columns."""
+class Standing(NamedTuple):
+    """What signals can change in a subscription, and what decides whether they may be sent."""
 
     name: str
-    state: str
-    subtype: str = "U"
-    target_type: int | None = 1
-    load_phase: str = "N"
+    state: State
+    subtype: Subtype = Subtype.UNIDIRECTIONAL
+    target_type: TargetType | None = TargetType.USER_TABLE
+    load_phase: LoadPhase = LoadPhase.NONE
     columns: tuple[str, ...] = ()  # those subscribed
     key: tuple[str, ...] = ()  # in the key's order
-    source: Table | None = None  # None if the catalog lacks it
+    source: Table | None = None  # only the signals that name columns need it
 
 
-class Signal(NamedTuple):
-    subtype: str
-    subname: str
-    columns: tuple[str, ...] = ()
-
-    @property
-    def input(self) -> str:
-        return ";".join((self.subname, *self.columns))
+def standing(half: CaptureHalf, source: Table | None = None) -> Standing:
+    return Standing(
+        half.name, half.state, half.subtype, half.target_type, half.load_phase, half.column_names, half.key, source
+    )
 
 
-def after(sub: Subscription, signal: Signal) -> Subscription:
+def after(sub: Standing, signal: Signal) -> Standing:
     """The subscription once Q Capture has acted on the signal."""
-    if signal.subtype == CAPSTART and sub.state in _STOPPED:
-        return sub._replace(state="L" if sub.load_phase == "E" else "A")
+    if signal.subtype == CAPSTART and sub.state in STOPPED_STATES:
+        return sub._replace(state=State.LOADING if sub.load_phase == LoadPhase.MANUAL else State.ACTIVE)
     if signal.subtype == CAPSTOP:
-        return sub._replace(state="I")
-    if signal.subtype == LOADDONE and sub.state == "L":
-        return sub._replace(state="A")
+        return sub._replace(state=State.INACTIVE)
+    if signal.subtype == LOADDONE and sub.state == State.LOADING:
+        return sub._replace(state=State.ACTIVE)
     if signal.subtype == ADDCOL:
         return sub._replace(columns=sub.columns + _without(signal.columns[:1], sub.columns))
     if signal.subtype == ADD_KEY:
@@ -61,7 +66,7 @@ def _without(columns: Iterable[str], known: Sequence[str]) -> tuple[str, ...]:
     return tuple(column for column in columns if column not in known)
 
 
-def check(sub: Subscription, signal: Signal) -> list[Message]:
+def check(sub: Standing, signal: Signal) -> list[Message]:
     """Why not to send it: refusals (code 8), or that its work is done (code 0). Empty means send it."""
     names = {"signal": signal.subtype, "subname": sub.name}
     if reasons := list(_unfit(sub, signal)):
@@ -80,18 +85,18 @@ def check(sub: Subscription, signal: Signal) -> list[Message]:
     return problems or ([msg.ALREADY_DONE(**names, reason=done)] if done else [])
 
 
-def _unfit(sub: Subscription, signal: Signal) -> Iterator[str]:
-    if signal.subtype == LOADDONE and sub.load_phase != "E":
+def _unfit(sub: Standing, signal: Signal) -> Iterator[str]:
+    if signal.subtype == LOADDONE and sub.load_phase != LoadPhase.MANUAL:
         yield f"its HAS_LOADPHASE is {sub.load_phase}, and only a manual load (E) ends with this signal"
-    elif signal.subtype not in (CAPSTART, CAPSTOP) and sub.state in _STOPPED:
+    elif signal.subtype not in (CAPSTART, CAPSTOP) and sub.state in STOPPED_STATES:
         yield f"it is not active (state {sub.state}); start it with CAPSTART first"
     if signal.subtype not in WITH_COLUMNS:
         return
-    if sub.state not in ("A", *_STOPPED):
+    if sub.state not in (State.ACTIVE, *STOPPED_STATES):
         yield f"it is in state {sub.state}; wait until it is active"
-    if sub.target_type == STORED_PROCEDURE:
+    if sub.target_type == TargetType.STORED_PROCEDURE:
         yield "its target is a stored procedure"
-    if sub.subtype == "P" and signal.subtype != ADDCOL:
+    if sub.subtype == Subtype.PEER_TO_PEER and signal.subtype != ADDCOL:
         yield "it is peer-to-peer"
     if not sub.source:
         yield "its source table is not in the catalog"
@@ -99,7 +104,7 @@ def _unfit(sub: Subscription, signal: Signal) -> Iterator[str]:
         yield "its name holds a semicolon, which separates the parts of a signal"
 
 
-def _unfit_column(sub: Subscription, signal: Signal, name: str) -> str:
+def _unfit_column(sub: Standing, signal: Signal, name: str) -> str:
     assert sub.source
     column = sub.source.columns.get(name)
     if not column:
@@ -114,7 +119,7 @@ def _unfit_column(sub: Subscription, signal: Signal, name: str) -> str:
     return "" if name in sub.columns else "it is not subscribed; send ADDCOL first"
 
 
-def _done(sub: Subscription, signal: Signal) -> str:
+def _done(sub: Standing, signal: Signal) -> str:
     if signal.subtype == REINIT_SUB or after(sub, signal) != sub:
         return ""
     if signal.subtype in PLAIN:
@@ -122,7 +127,7 @@ def _done(sub: Subscription, signal: Signal) -> str:
     return "the columns are subscribed" if signal.subtype == ADDCOL else f"its key is {', '.join(sub.key)}"
 
 
-def rows(sub: Subscription, signal: Signal, limit: int = INPUT_LIMIT) -> list[Signal]:
+def rows(sub: Standing, signal: Signal, limit: int = INPUT_LIMIT) -> list[Signal]:
     """The signal as rows of IBMQREP_SIGNAL. A key that is too long for one row goes on in ADD_REPL_KEY_COL rows."""
     if signal.subtype in PLAIN:
         return [signal]
@@ -135,7 +140,7 @@ def rows(sub: Subscription, signal: Signal, limit: int = INPUT_LIMIT) -> list[Si
     return [first, *(Signal(ADD_KEY, sub.name, (column,)) for column in signal.columns[len(first.columns) :])]
 
 
-def undo(sub: Subscription, signal: Signal) -> Signal | None:
+def undo(sub: Standing, signal: Signal) -> Signal | None:
     """The signal that brings the subscription back, if there is one."""
     if signal.subtype in (ADD_KEY, REDEFINE_KEY) and sub.key:
         return Signal(REDEFINE_KEY, sub.name, sub.key)
@@ -155,9 +160,7 @@ def step(schema: str, row: Signal, hazards: tuple[str, ...] = ()) -> Step:
     )
 
 
-def steps(
-    schema: str, subs: Mapping[str, Subscription], wanted: Iterable[Signal], limit: int = INPUT_LIMIT
-) -> list[Step]:
+def steps(schema: str, subs: Mapping[str, Standing], wanted: Iterable[Signal], limit: int = INPUT_LIMIT) -> list[Step]:
     """The INSERTs for signals that passed check(). The caller adds the last COMMIT."""
     planned: list[Step] = []
     addcols = 0
@@ -172,8 +175,8 @@ def steps(
     return planned
 
 
-def _hazards(sub: Subscription, signal: Signal) -> tuple[str, ...]:
-    if signal.subtype == CAPSTART and sub.load_phase == "I":
+def _hazards(sub: Standing, signal: Signal) -> tuple[str, ...]:
+    if signal.subtype == CAPSTART and sub.load_phase == LoadPhase.AUTOMATIC:
         return ("Q Apply loads the target table again, which by default replaces its rows.",)
     if signal.subtype == CAPSTOP:
         return ("Changes made while a subscription is stopped are never sent; the target then needs a load.",)

@@ -7,10 +7,9 @@ from itertools import pairwise
 from asnutil.control import levels
 from asnutil.control.levels import Level
 from asnutil.db2 import statements as st
-from asnutil.db2.catalog import Key
 from asnutil.db2.database import MAX_STATEMENT
 from asnutil.db2.grammar import DdlError, parse
-from asnutil.db2.model import Column, Index, Table
+from asnutil.db2.model import Column, Index, Key, Table
 from asnutil.db2.script import Statement, Unclosed, statements
 from asnutil.db2.tokens import Token, tokens
 from asnutil.messages import AsnError

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
 from asnutil.control import levels
 from asnutil.control.levels import V1021, V1140, Level
+from asnutil.control.patterns import matches
 from asnutil.control.sides import SIDES, Side
 from asnutil.db2 import catalog
-from asnutil.db2.catalog import Key, Selection
+from asnutil.db2.catalog import Selection
 from asnutil.db2.database import Database, Record, read, read_records
-from asnutil.db2.model import Grant, Table, Tablespace
+from asnutil.db2.model import Grant, Key, Table, Tablespace
 from asnutil.db2.sql import qualified
 from asnutil.db2.times import timestamp
 from asnutil.messages import control as msg
@@ -138,10 +138,8 @@ def _markers(side: Side) -> tuple[str, ...]:
 
 def matching_schemas(db: Database, pattern: str, tables: Collection[str]) -> list[str]:
     """The schemas that hold one of the tables, where * in the pattern is any text."""
-    literal = pattern.replace("[", "[[]").replace("?", "[?]")
-    return sorted(
-        {schema for schema, _ in catalog.table_names(db, Selection(names=tables)) if fnmatchcase(schema, literal)}
-    )
+    found = catalog.table_names(db, Selection(names=tables))
+    return sorted({schema for schema, _ in found if matches(pattern, schema)})
 
 
 def schemas_with(db: Database, pattern: str, sides: Collection[Side]) -> list[str]:

@@ -1,19 +1,19 @@
 """Reads a Db2 catalog. Each function takes a fixed number of queries, however many tables it covers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
 from asnutil.db2.database import Database, Row, read
 from asnutil.db2.dialect import Query, dialect
-from asnutil.db2.model import Grant, Index, Table, Tablespace
+from asnutil.db2.model import ForeignKey, Grant, Index, Key, Table, Tablespace
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import literal, literals
 
-Key = tuple[str, str]  # schema, table
+_LONGEST_LIST = 200  # of names in a catalog query; beyond it, whole schemas are read
 _KINDS: dict[str, Literal["primary", "index"]] = {"P": "primary", "D": "index"}  # every other rule is unique
 
 
@@ -118,6 +118,16 @@ def tablespaces(db: Database) -> dict[tuple[str, str], Tablespace]:
     return {space[:2]: space for space in map(speech.tablespace, read(db, "the catalog", speech.TABLESPACES))}
 
 
+def foreign_keys(db: Database) -> list[ForeignKey]:
+    """All on the server, because a table's children may be in any schema."""
+    rows = rows_by_table(db, dialect(db.platform).FOREIGN_KEYS, Selection())
+    return [
+        ForeignKey(name.rstrip(), child, (parent_schema.rstrip(), parent.rstrip()), rule)
+        for child in sorted(rows)
+        for name, parent_schema, parent, rule in sorted(rows[child])
+    ]
+
+
 def has_database(db: Database, name: str) -> bool:
     """On z/OS."""
     return bool(read(db, "the catalog", f"SELECT NAME FROM SYSIBM.SYSDATABASE WHERE NAME = {literal(name)}"))
@@ -126,3 +136,32 @@ def has_database(db: Database, name: str) -> bool:
 def current_user(db: Database) -> str:
     sql = f"SELECT {dialect(db.platform).USER} FROM SYSIBM.SYSDUMMY1"
     return str(read(db, "the user id", sql)[0][0]).rstrip()
+
+
+def selection_of(keys: Collection[Key]) -> Selection:
+    """One that takes in these tables, and perhaps others."""
+    schemas = {schema for schema, _ in keys}
+    names = {name for _, name in keys}
+    return Selection(schemas if len(schemas) <= _LONGEST_LIST else (), names if len(names) <= _LONGEST_LIST else ())
+
+
+class Catalog:
+    """Looks tables up by key, and asks for each only once."""
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self._tables: dict[Key, Table | None] = {}
+
+    def load(self, keys: Iterable[Key]) -> None:
+        """Read many tables at once, so that looking each up costs no query."""
+        if missing := {key for key in keys if key not in self._tables}:
+            found = tables(self.db, selection_of(missing))
+            self._tables.update({key: found.get(key) for key in missing})
+
+    def table(self, key: Key) -> Table | None:
+        self.load([key])
+        return self._tables[key]
+
+    @cached_property
+    def foreign_keys(self) -> list[ForeignKey]:
+        return foreign_keys(self.db)

@@ -1,6 +1,7 @@
 """What asnutil needs of Db2, and the ways to read it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 from asnutil.db2.model import DataType, Platform
@@ -63,12 +64,29 @@ def read_records(db: Database, what: str, sql: str, values: Sequence[object] = (
     ]
 
 
+def stream(db: Database, what: str, sql: str, values: Sequence[object] = ()) -> Iterator[Row]:
+    """As read(), without holding all the rows."""
+    with _reading(db, what):
+        yield from db.execute(sql, values).rows
+
+
 def _fetched(db: Database, what: str, sql: str, values: Sequence[object]) -> Result:
-    try:
+    with _reading(db, what):
         result = db.execute(sql, values)
         return Result(result.columns, list(result.rows))
+
+
+@contextmanager
+def _reading(db: Database, what: str) -> Iterator[None]:
+    try:
+        yield
     except SqlError as error:
         raise msg.CANNOT_READ_TABLE.error(what=what, db=db.name, sqlcode=error.sqlcode, text=error.text) from None
+
+
+def same_server(one: Database, other: Database) -> bool:
+    """A z/OS location is unique in its network. LUW databases on two hosts often share a name."""
+    return one.name == other.name or (one.platform == other.platform == "zos" and one.server == other.server)
 
 
 def run(db: Database, sql: str) -> Result:

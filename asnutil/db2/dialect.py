@@ -22,6 +22,7 @@ class Dialect(Protocol):
     TABLES: Query  # kind, database, table space, data capture flag, incomplete flag
     COLUMNS: Query  # position, then what column() takes
     INDEXES: Query  # index schema, index name, unique rule, position, column, order; a row per key column
+    FOREIGN_KEYS: Query  # by child: its name, the parent's schema and name, the delete rule
     GRANTS: Query  # what grants() takes
     DEPENDENTS: Sequence[Query]  # VIEW or TRIGGER, its schema, its name
     REORG_PENDING: Query | None

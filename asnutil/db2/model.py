@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 Platform = Literal["zos", "luw"]
+Key = tuple[str, str]  # schema, table
 PLATFORM_NAMES = {"zos": "z/OS", "luw": "LUW"}
 
 INTEGERS = {"SMALLINT": 5, "INTEGER": 10, "BIGINT": 19}  # and their decimal digits
@@ -89,6 +90,16 @@ class Table(NamedTuple):
     @property
     def row_bytes(self) -> int:
         return 8 + sum(column.type.row_bytes + column.nullable for column in self.columns.values())
+
+
+class ForeignKey(NamedTuple):
+    name: str
+    child: Key
+    parent: Key
+    delete_rule: str  # the catalog's letter: A no action, R restrict, C cascade, N set null
+    columns: tuple[str, ...] = ()  # empty where the catalog does not say
+    parent_columns: tuple[str, ...] = ()
+    enforced: bool = True
 
 
 class Tablespace(NamedTuple):

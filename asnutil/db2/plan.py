@@ -1,11 +1,14 @@
 """A plan is plain data. The script is the plan printed, and RUNNOW=Y runs those very statements."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
+from asnutil.db2.database import Database
 from asnutil.db2.model import Platform
 from asnutil.db2.script import comment, wrapped
 from asnutil.db2.sql import literal
+from asnutil.messages import Message
 from asnutil.zos.names import DEFAULT_CODEPAGE, national
 
 GUARD_SQLSTATE = "75001"
@@ -21,6 +24,42 @@ class Step(NamedTuple):
 COMMIT = Step("COMMIT")
 
 
+class Allow(StrEnum):
+    """The words of ALLOW=. Each lets a job do something that can lose data."""
+
+    RUNNING = "RUNNING"
+    STOPPED = "STOPPED"
+    TWOWAY = "TWOWAY"
+    DELETES = "DELETES"
+    GAP = "GAP"
+    BACKLOG = "BACKLOG"
+
+    @property
+    def passes(self) -> bool:
+        """Whether the danger ends in the change window, so that a script may be written ahead."""
+        return self in (Allow.RUNNING, Allow.BACKLOG)
+
+
+class Risk(NamedTuple):
+    word: Allow
+    refusal: Message  # has code 8, and names the word
+
+
+class Plan(NamedTuple):
+    """The work for one server. Its steps are read more than once, so they are a list or an object that remakes them."""
+
+    db: Database
+    purpose: str
+    steps: Iterable[Step]
+    undo: Iterable[Step] = ()
+    undo_note: str = ""  # what the undo leaves as it is
+    risks: Sequence[Risk] = ()
+
+    @property
+    def has_work(self) -> bool:
+        return any(step.action for step in self.steps)
+
+
 def guard(server: str, conditions: Sequence[str] = ()) -> Step:
     """A statement that fails on another server, or once a condition no longer holds."""
     cases = {f"CURRENT SERVER <> {literal(server)}": "ASNUTIL: THIS SCRIPT IS FOR ANOTHER SERVER"}
@@ -33,6 +72,11 @@ def guard(server: str, conditions: Sequence[str] = ()) -> Step:
         for when, text in cases.items()
     )
     return Step(f"SELECT CASE{whens}\n  ELSE 'AS PLANNED' END AS GUARD\nFROM SYSIBM.SYSDUMMY1{where}")
+
+
+def on_server(server: str) -> str:
+    """A condition for a statement that must change nothing elsewhere, even if the failed guard did not stop it."""
+    return f"CURRENT SERVER = {literal(server)}"
 
 
 def count_is(table: str, count: int, *conditions: str) -> str:

@@ -69,6 +69,13 @@ def insert(table: str, row: dict[str, object]) -> str:
     return f"INSERT INTO {table} ({identifiers(row)}) VALUES ({literals(row.values())})"
 
 
+def insert_if(table: str, row: dict[str, object], *conditions: str) -> str:
+    """An INSERT that adds its row only while the conditions hold."""
+    where = "\n  AND ".join(conditions)
+    select = f"SELECT {literals(row.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
+    return f"INSERT INTO {table} ({identifiers(row)})\n{select}"
+
+
 def update(table: str, values: dict[str, object], *conditions: str) -> str:
     assignments = ", ".join(f"{identifier(column)} = {literal(value)}" for column, value in values.items())
     return f"UPDATE {table} SET {assignments}" + (f" WHERE {' AND '.join(conditions)}" if conditions else "")

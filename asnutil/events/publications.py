@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from asnutil.db2 import catalog
 from asnutil.db2.database import Database, Record, read, read_records
-from asnutil.db2.model import LOBS, Column, Table
+from asnutil.db2.model import LOBS, Column, Key, Table
 from asnutil.db2.sql import qualified
 from asnutil.events.notation import CODEPAGE, DELIMITERS
 from asnutil.messages import events as msg
@@ -25,7 +25,7 @@ class Publication(NamedTuple):
     problem: str = ""  # why its values cannot be named
 
 
-Publications = dict[catalog.Key, list[Publication]]
+Publications = dict[Key, list[Publication]]
 
 
 def queue_settings(db: Database, schema: str, sendq: str) -> dict[str, Any]:

@@ -76,6 +76,15 @@ LOG_INCOMPLETE = Entry(
     23, WARNING, "The log lacks the end of this report: {reason}", "Keep the job's own output instead."
 )
 HAZARD = Entry(24, DONE, "{steps}: {hazard}", "An effect of those steps that you may have to act on.")
+ALLOWED = Entry(
+    25, DONE, "ALLOW={word} overrides this refusal: {refusal}", "The job goes on, and its script's heading says so."
+)
+WOULD_REFUSE = Entry(
+    26,
+    WARNING,
+    "RUNNOW=Y would now be refused: {refusal}",
+    "A script can be written ahead of the change window. Remove the cause before you run it.",
+)
 NO_SQL = Entry(
     30,
     FAILED,

@@ -5,7 +5,7 @@ from asnutil.messages import DONE, REFUSED, WARNING, Entry
 NO_ENGINE = Entry(
     520,
     REFUSED,
-    "{db} has no {engine} control tables in schema {schema}. Check DB= and SCHEMA=.",
+    "{db} has no {engine} control tables in schema {schema}. Check DB= and SCHEMA=.{hint}",
     "The catalog was read, and it lists neither the parameter table nor the queue table.",
 )
 NO_QUEUE = Entry(

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from asnutil.control.letters import TargetType
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.control.signals import STORED_PROCEDURE
 from asnutil.db2 import catalog
 from asnutil.db2.database import LOCKED, Record, SqlError
 from asnutil.db2.sql import equals, literal
@@ -231,7 +231,7 @@ def _mismatches(engine: Engine) -> Iterator[Message]:
     subs = engine.rows(
         SUBSCRIPTIONS[engine.side], f"{key}, {role}_OWNER AS O, {role}_NAME AS T, TARGET_TYPE", rest="ORDER BY 1"
     )
-    subs = [sub for sub in subs if engine.side == QCAP or sub["TARGET_TYPE"] != STORED_PROCEDURE]
+    subs = [sub for sub in subs if engine.side == QCAP or sub["TARGET_TYPE"] != TargetType.STORED_PROCEDURE]
     if not subs:
         return
     names = {sub["T"] for sub in subs}

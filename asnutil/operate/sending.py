@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control import signals
+from asnutil.control.letters import TargetType
+from asnutil.control.model import ADD_KEY, PLAIN, REDEFINE_KEY, WITH_COLUMNS, Signal
 from asnutil.control.sides import QCAP
-from asnutil.control.signals import Signal, Subscription
+from asnutil.control.signals import Standing
 from asnutil.db2 import catalog
 from asnutil.db2.database import Record
 from asnutil.db2.plan import COMMIT, Step, count_is, guard
@@ -20,9 +22,9 @@ from asnutil.operate.health import proxied
 from asnutil.operate.topology import Engine, Link, Topology
 
 SIGNALS = "IBMQREP_SIGNAL"
-_REDEFINE = next(function for function in handshake.FUNCTIONS if function.name == signals.REDEFINE_KEY)
+_REDEFINE = next(function for function in handshake.FUNCTIONS if function.name == REDEFINE_KEY)
 _OPEN = "SIGNAL_STATE IN ('P', 'R')"
-_COMMANDS = ("SIGNAL_TYPE = 'CMD'", f"SIGNAL_SUBTYPE IN ({literals([*signals.PLAIN, *signals.WITH_COLUMNS])})")
+_COMMANDS = ("SIGNAL_TYPE = 'CMD'", f"SIGNAL_SUBTYPE IN ({literals([*PLAIN, *WITH_COLUMNS])})")
 
 
 class Sent(NamedTuple):
@@ -34,7 +36,7 @@ class Sent(NamedTuple):
 
 
 class Subject(NamedTuple):
-    sub: Subscription  # as it will be once the pending signals are done
+    sub: Standing  # as it will be once the pending signals are done
     row: Record
     pending: list[Sent]
 
@@ -64,7 +66,7 @@ def _sent(capture: Engine, *conditions: str) -> list[Sent]:
     found = []
     for row in capture.rows(SIGNALS, columns, *_COMMANDS, *conditions, rest="ORDER BY SIGNAL_TIME"):
         subtype, text = row["SIGNAL_SUBTYPE"], row["SIGNAL_INPUT_IN"] or ""
-        subname, *named = [text] if subtype in signals.PLAIN else [part.strip() for part in text.split(";")]
+        subname, *named = [text] if subtype in PLAIN else [part.strip() for part in text.split(";")]
         found.append(Sent(row["SIGNAL_TIME"], Signal(subtype, subname, tuple(named)), row["SIGNAL_STATE"]))
     return found
 
@@ -82,7 +84,7 @@ def _subjects(capture: Engine, wanted: Sequence[Signal]) -> tuple[dict[str, Subj
         if not (row := rows.get(name)):
             missing.append(msg.NO_SUBSCRIPTION(end=capture, subname=name, hint="" if missing else nearest(name, rows)))
             continue
-        sub = Subscription(name, row["STATE"], row["SUBTYPE"], row["TARGET_TYPE"], row["HAS_LOADPHASE"])
+        sub = Standing(name, row["STATE"], row["SUBTYPE"], row["TARGET_TYPE"], row["HAS_LOADPHASE"])
         if with_columns:
             sub = _with_columns(capture, sub, row)
         for waiting in pending[name]:
@@ -91,7 +93,7 @@ def _subjects(capture: Engine, wanted: Sequence[Signal]) -> tuple[dict[str, Subj
     return found, missing
 
 
-def _with_columns(capture: Engine, sub: Subscription, row: Record) -> Subscription:
+def _with_columns(capture: Engine, sub: Standing, row: Record) -> Standing:
     listed = capture.rows("IBMQREP_SRC_COLS", "SRC_COLNAME, IS_KEY", equals("SUBNAME", sub.name), rest="ORDER BY 2, 1")
     owner, name = row["SOURCE_OWNER"], row["SOURCE_NAME"]
     return sub._replace(
@@ -103,7 +105,7 @@ def _with_columns(capture: Engine, sub: Subscription, row: Record) -> Subscripti
 
 def _key_problems(link: Link, signal: Signal, level_only: bool) -> Iterator[Message]:
     """The restrictions on a key that concern the queue and the target."""
-    if signal.subtype == signals.REDEFINE_KEY and (reason := _too_low(link)):
+    if signal.subtype == REDEFINE_KEY and (reason := _too_low(link)):
         yield msg.LEVEL_TOO_LOW(subname=signal.subname, reason=reason)
     if level_only:
         return
@@ -113,7 +115,7 @@ def _key_problems(link: Link, signal: Signal, level_only: bool) -> Iterator[Mess
         return
     mine = (equals("SUBNAME", signal.subname), equals("RECVQ", link.recvq))
     targets = link.apply.rows("IBMQREP_TARGETS", "TARGET_OWNER, TARGET_NAME, TARGET_TYPE", *mine)
-    if not targets or targets[0]["TARGET_TYPE"] == signals.STORED_PROCEDURE:
+    if not targets or targets[0]["TARGET_TYPE"] == TargetType.STORED_PROCEDURE:
         reason = "its target is a stored procedure" if targets else f"{link.apply} has no such subscription"
         yield msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=signal.subname, reason=reason)
         return
@@ -150,7 +152,7 @@ def _guard(capture: Engine, subject: Subject, signal: Signal) -> Step:
         if sub.key:
             keys = f"IS_KEY > 0 AND SRC_COLNAME IN ({literals(sub.key)})"
             conditions.append(count_is(name("IBMQREP_SRC_COLS"), len(sub.key), mine, keys))
-    if signal.subtype == signals.REDEFINE_KEY:
+    if signal.subtype == REDEFINE_KEY:
         for table, row, columns in (
             (QCAP.parms, capture.control.parms, ("ARCH_LEVEL", "CURRENT_LEVEL")),
             (QCAP.queues, capture.queues[subject.row["SENDQ"]], ("SENDQ", "APPLY_LEVEL")),
@@ -173,7 +175,7 @@ def plan(network: Topology, capture: Engine, wanted: Sequence[Signal]) -> Plan:
         if row["SENDQ"] not in capture.queues:
             reason = f"its send queue {row['SENDQ']} is not in {QCAP.queues}"
             notes.append(msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=sub.name, reason=reason))
-        elif signal.subtype in (signals.ADD_KEY, signals.REDEFINE_KEY):
+        elif signal.subtype in (ADD_KEY, REDEFINE_KEY):
             link = network.link(capture, row["SENDQ"])
             notes += _key_problems(link, signal, bool(objections))
             back = None if _too_low(link) else back

@@ -147,7 +147,7 @@ class Topology:
                 found.append(engine)
         if not found:
             what = side.engine if side else "Q Capture or Q Apply"
-            raise msg.NO_ENGINE.error(db=self._home[0], schema=self._home[1], engine=what)
+            raise msg.NO_ENGINE.error(db=self._home[0], schema=self._home[1], engine=what, hint="")
         return found
 
     def link(self, near: Engine, queue: str) -> Link:

@@ -2,8 +2,6 @@ from collections.abc import Iterator
 
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SQLOUT, Keyword, choice
-from asnutil.batch.migrating import Task, perform
-from asnutil.batch.migration_keywords import ALLOW, KNOWLEDGE, SCHEMAS, SIDE, STORAGE, TABLE_LEVEL, wish
 from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import Level
 from asnutil.control.sides import SIDES
@@ -11,6 +9,8 @@ from asnutil.messages import Message
 from asnutil.messages import batch as batch_msg
 from asnutil.messages import migrate as msg
 from asnutil.migrate.upgrade import AFTERWARDS, check, upgrade_to
+from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SCHEMAS, SIDE, STORAGE, TABLE_LEVEL, wish
 
 ACTION = choice("ACTION", "UPGRADE|CHECK", "migrate the tables, or check and repair them", required=True, bare=True)
 ACTIVATE = Keyword("ACTIVATE", "LATEST|level", wish, "the level to switch on; LATEST is that of the tables")

@@ -1,18 +1,21 @@
 import os
 import re
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
-from asnutil.asnclp.changes import Plan
+from asnutil.asnclp import changes
 from asnutil.asnclp.picture import Script
 from asnutil.asnclp.session import Session, World
+from asnutil.batch.deliver import Delivery, deliver, show_plan
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import ASNPATH, OPTIONAL_DB, RUNNOW, SCHEMA
-from asnutil.batch.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
-from asnutil.batch.outputs import Outputs, show_plan
+from asnutil.batch.outputs import Outputs
+from asnutil.db2.plan import Plan, Step
 from asnutil.messages import REFUSED, AsnError
 from asnutil.messages import asnclp as msg
-from asnutil.migrate.engine import require_stopped
+from asnutil.messages.batch import STOPPED
+from asnutil.migrate.engine import running
+from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.zos.files import is_data_set
 
 
@@ -30,7 +33,7 @@ def main(job: Job) -> None:
     session = Session(World(job.connect, cache(lambda: knowledge(job)), given[TABLE_LEVEL], run_now, *defaults))
     plans, messages = interpret(session, commands)
     outputs = _outputs(job, plans, session)
-    with outputs.logging():
+    with outputs.log.recording():
         report.say(*messages)
         if report.rc >= REFUSED:
             raise msg.NOTHING_WRITTEN.error()
@@ -38,16 +41,22 @@ def main(job: Job) -> None:
         for manager, queues in session.mqsc.items():
             heading = [f"* Queues for {manager}", "* Channels between queue managers are not included."]
             outputs.write(f"MQSC {manager}", heading + "\n".join(queues.values()).split("\n"))
-        report.result["scripts"] = [_write(job, outputs, n, plan) for n, plan in enumerate(plans)]
-        work = [(n, plan) for n, plan in enumerate(plans) if report.result["scripts"][n]["steps"]]
-        if session.run_now:
-            _run(job, outputs, work)
-        elif work:
-            order = "; ".join(f"{outputs.name(f'SQL {n}')} on {plan.script.db.name}" for n, plan in work)
-            report.say(msg.RUN_LATER(scripts=order))
+        report.result["scripts"] = []
+        deliveries = [_delivery(job, outputs, n, plan, bool(session.run_now)) for n, plan in enumerate(plans)]
+        try:
+            deliver(job, deliveries, run_now=bool(session.run_now))
+        except AsnError as error:
+            unfinished = [
+                script["name"] for script in report.result["scripts"] if script["steps"] and not script["ran"]
+            ]
+            again = [msg.RUN_AGAIN(script=unfinished[0])] if any(m.id == STOPPED.id for m in error.messages) else []
+            raise AsnError(*error.messages, *again) from None
+        work = [script for script in report.result["scripts"] if script["steps"]]
+        if work and not session.run_now:
+            report.say(msg.RUN_LATER(scripts="; ".join(f"{script['name']} on {script['db']}" for script in work)))
 
 
-def _outputs(job: Job, plans: Sequence[Plan], session: Session) -> Outputs:
+def _outputs(job: Job, plans: Sequence[changes.Plan], session: Session) -> Outputs:
     """One log for the whole job. Its other outputs are known as SQL n, BAK n and MQSC manager."""
     try:
         named = _locations(job, plans, session)
@@ -63,7 +72,7 @@ def _outputs(job: Job, plans: Sequence[Plan], session: Session) -> Outputs:
     return outputs
 
 
-def _locations(job: Job, plans: Sequence[Plan], session: Session) -> dict[str, str]:
+def _locations(job: Job, plans: Sequence[changes.Plan], session: Session) -> dict[str, str]:
     def default(script: Script, kind: str) -> str:
         return Outputs(job, script.db.name, script.schema, job.report.program, script.side.name).location(kind)
 
@@ -88,31 +97,29 @@ def _show_listings(job: Job, session: Session) -> None:
         job.report.table((list(row.values()) for row in rows), list(rows[0]) if rows else ())
 
 
-def _write(job: Job, outputs: Outputs, n: int, plan: Plan) -> dict[str, object]:
-    db, name = plan.script.db, outputs.name(f"SQL {n}")
+class _Remade:
+    def __init__(self, make: Callable[[], Iterator[Step]]) -> None:
+        self._make = make
+
+    def __iter__(self) -> Iterator[Step]:
+        return self._make()
+
+
+def _delivery(job: Job, outputs: Outputs, n: int, work: changes.Plan, run_now: bool) -> Delivery:
+    db, name = work.script.db, outputs.name(f"SQL {n}")
     job.report.line()
-    job.report.say((msg.HEADING if any(plan.steps()) else msg.NOTHING_TO_DO)(script=name, db=db.name))
-    steps = show_plan(job, plan.steps(brief=True))
-    # First, so that no script is ever without its undo script, or beside that of an earlier one.
-    if plan.changes or (steps and job.files.exists(outputs.location(f"BAK {n}"))):
-        purpose = f"Puts back the control-table rows that {name} changes. Tables and signals stay."
-        outputs.write_script(f"BAK {n}", db, [purpose], plan.undo().steps())
-    # Even with nothing to do, so that a later job step does not run an earlier script.
+    job.report.say((msg.HEADING if any(work.steps()) else msg.NOTHING_TO_DO)(script=name, db=db.name))
+    steps = show_plan(job, work.steps(brief=True))
+    result = {"name": name, "db": db.name, "steps": steps, "ran": False}
+    job.report.result["scripts"].append(result)
+    stopped = work.script.needs_stopped if run_now and steps else []
+    risks = [risk for control in stopped for risk in running(control, job.site.clock, job.report.say)]
     purpose = "After an error, run ASNCLP again: it then writes what is left." if steps else "Nothing to do."
-    outputs.write_script(f"SQL {n}", db, [purpose], plan.steps())
-    return {"name": name, "db": db.name, "steps": steps, "ran": False}
-
-
-def _run(job: Job, outputs: Outputs, work: Sequence[tuple[int, Plan]]) -> None:
-    for _, plan in work:
-        for control in plan.script.needs_stopped:
-            require_stopped(control, job.report.say)
-    for n, plan in work:
-        try:
-            outputs.run(plan.script.db, plan.steps())
-        except AsnError as error:
-            raise AsnError(*error.messages, msg.RUN_AGAIN(script=outputs.name(f"SQL {n}"))) from None
-        job.report.result["scripts"][n]["ran"] = True
+    plan = Plan(db, purpose, _Remade(work.steps), _Remade(work.undo().steps), "Tables and signals stay.", risks)
+    undo = outputs.location(f"BAK {n}")
+    named = {"SQL": outputs.location(f"SQL {n}"), "BAK": undo, "OLD": undo[:-3] + "OLD", "LOG": outputs.log.location}
+    its_outputs = Outputs(job, job.report.program, named=named, log=outputs.log)
+    return Delivery(plan, its_outputs, partial(result.update, ran=True))
 
 
 PROGRAM = Program(

@@ -4,7 +4,6 @@ from importlib import import_module
 
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import ASNPATH, CODEPAGE, OPTIONAL_DB, Keyword, choice, verbatim
-from asnutil.batch.migration_keywords import REFERENCE, knowledge
 from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import V1140
 from asnutil.control.sides import QAPP, QCAP
@@ -13,6 +12,7 @@ from asnutil.db2.model import PLATFORM_NAMES
 from asnutil.messages import Message, some
 from asnutil.messages import jcl as msg
 from asnutil.messages.batch import REQUIRED
+from asnutil.programs.shared.migration_keywords import REFERENCE, knowledge
 from asnutil.zos import zoau
 from asnutil.zos.files import is_data_set
 from asnutil.zos.names import encoding

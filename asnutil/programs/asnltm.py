@@ -1,9 +1,11 @@
 from collections.abc import Iterator
 
+from asnutil.batch.deliver import Delivery, deliver, show_plan
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import OPTIONAL_DB, RUNNOW, SQLOUT, Keyword, flag, location, sql_name, verbatim
-from asnutil.batch.outputs import Outputs, show_plan
+from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
+from asnutil.db2.plan import Plan
 from asnutil.messages import Message, some
 from asnutil.messages import sybase as msg
 from asnutil.messages.batch import CONFLICT
@@ -41,7 +43,7 @@ def main(job: Job) -> None:
         return
     schema = given.get(SCHEMA) or settings.value("Creator").upper() or tables.owner(job.database())
     outputs = Outputs(job, site.db, schema, "ASNLTM")
-    with outputs.logging():
+    with outputs.log.recording():
         _check_tables(job, outputs, schema)
 
 
@@ -52,10 +54,10 @@ def _check_tables(job: Job, outputs: Outputs, schema: str) -> None:
     if lacking := tables.uncaptured(marked):
         steps = tables.plan(db, lacking)
         report.result["steps"] = show_plan(job, steps)
-        outputs.write_script("SQL", db, [f"Sets DATA CAPTURE CHANGES for the tables in {objects}."], steps)
-        outputs.write_script("BAK", db, ["Sets those tables back."], tables.plan(db, lacking, undo=True))
+        purpose = f"Sets DATA CAPTURE CHANGES for the tables in {objects}."
+        plan = Plan(db, purpose, steps, tables.plan(db, lacking, undo=True))
+        deliver(job, [Delivery(plan, outputs)], run_now=job.parameters[RUNNOW])
         if job.parameters[RUNNOW]:
-            outputs.run(db, steps)
             marked = tables.marked(db, schema)
     if lacking := tables.uncaptured(marked):
         report.say(msg.NO_CAPTURE(tables=some(lacking), script=outputs.name("SQL")))

@@ -1,9 +1,9 @@
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SQLOUT
-from asnutil.batch.migrating import Task, perform
-from asnutil.batch.migration_keywords import ALLOW, ANY_SIDE, KNOWLEDGE, SCHEMAS, STORAGE, sides
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.migrate.upgrade import AFTERWARDS, upgrade_to
+from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, KNOWLEDGE, SCHEMAS, STORAGE, sides
 
 
 def main(job: Job) -> None:

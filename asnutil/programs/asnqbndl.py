@@ -30,7 +30,7 @@ def main(job: Job) -> None:
     wanted, db = binds(member, lines), job.database()
     if db.platform != "zos":
         raise msg.BIND_IS_FOR_ZOS.error(db=db.name)
-    with outputs.logging():
+    with outputs.log.recording():
         job.report.say(*findings(db, wanted))
         outputs.write("JCL", lines)
         job.report.say(msg.BIND_JOB(job=outputs.name("JCL")))

@@ -2,13 +2,13 @@ from collections.abc import Iterator
 
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, queue_name
-from asnutil.batch.migrating import Task, perform
-from asnutil.batch.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
 from asnutil.batch.parameters import Parameters
 from asnutil.control.sides import SIDES
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.migrate.create import create
+from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
 
 QMGR = Keyword("QMGR", "name", queue_name, "the MQ queue manager", required=True)
 RESTARTQ = Keyword("RESTARTQ", "name", queue_name, "Q Capture's restart queue")

@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, folded
-from asnutil.batch.operate_keywords import HOURS, PEERS, RECVQ, WAIT, moment, polls, seconds, topology
+from asnutil.batch.keywords import DB, SCHEMA, WAIT, Keyword, choice, folded, moment, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.times import duration, shown, stamp, zone_name
@@ -15,6 +14,8 @@ from asnutil.messages.batch import CONFLICT
 from asnutil.operate import cutover, health, restart
 from asnutil.operate.restart import position
 from asnutil.operate.topology import Engine, Link
+from asnutil.programs.shared.operate_keywords import HOURS, topology
+from asnutil.programs.shared.picking import PEERS, RECVQ
 
 _QUIET = 30  # seconds between progress lines
 
@@ -76,7 +77,7 @@ def main(job: Job) -> None:
 def _ready(job: Job, links: list[Link]) -> None:
     given, report, said = job.parameters, job.report, -_QUIET
     goals = [cutover.goal(link, given[MAXLAG], given.get(AFTER), given.get(TIMEZONE)) for link in links]
-    for waited, last in polls(given[WAIT]):
+    for waited, last in job.site.clock.polls(given[WAIT]):
         found = [(link, cutover.progress(link, goal)) for link, goal in zip(links, goals, strict=True)]
         behind = [(link, progress) for link, progress in found if progress.obstacles]
         if last or not behind or any(progress.hopeless for _, progress in behind):

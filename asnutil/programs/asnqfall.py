@@ -2,8 +2,6 @@ from collections.abc import Iterator
 
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SQLOUT, Keyword, queue_name
-from asnutil.batch.migrating import Task, perform
-from asnutil.batch.migration_keywords import ALLOW, ANY_SIDE, SCHEMAS, level, sides
 from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QAPP, QCAP
@@ -13,6 +11,8 @@ from asnutil.messages import batch as msg
 from asnutil.migrate.fallback import fall_back, lower_queues
 from asnutil.migrate.migration import Migration, Options
 from asnutil.migrate.target import Knowledge
+from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, SCHEMAS, level, sides
 
 
 def _table_level(value: str) -> Level:

@@ -3,8 +3,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, location
-from asnutil.batch.operate_keywords import PEERS, RECVQ, last_moment, moment, seconds, topology
+from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, last_moment, location, moment, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP
@@ -15,6 +14,8 @@ from asnutil.messages.batch import CONFLICT, WROTE
 from asnutil.operate import causes, joblog
 from asnutil.operate.causes import Analysis
 from asnutil.operate.latency import PARTS
+from asnutil.programs.shared.operate_keywords import topology
+from asnutil.programs.shared.picking import PEERS, RECVQ
 from asnutil.zos.files import is_data_set
 
 

@@ -1,28 +1,30 @@
 from collections.abc import Iterator
 
+from asnutil.batch.deliver import Delivery, deliver, show_plan
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, choice
-from asnutil.batch.operate_keywords import PEERS, WAIT, names, polls, topology
-from asnutil.batch.outputs import Outputs, show_plan
+from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, WAIT, Keyword, choice, names
+from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
-from asnutil.control import signals
+from asnutil.control.model import PLAIN, WITH_COLUMNS, Signal
 from asnutil.control.sides import QCAP
-from asnutil.control.signals import Signal
+from asnutil.db2.plan import Plan
 from asnutil.db2.times import server_time, stamp
 from asnutil.messages import Message, some
 from asnutil.messages import signals as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.operate import sending
 from asnutil.operate.topology import Engine
+from asnutil.programs.shared.operate_keywords import topology
+from asnutil.programs.shared.picking import PEERS
 
-SIGNAL = choice("SIGNAL", "|".join([*signals.PLAIN, *signals.WITH_COLUMNS]), "the signal", required=True, bare=True)
+SIGNAL = choice("SIGNAL", "|".join([*PLAIN, *WITH_COLUMNS]), "the signal", required=True, bare=True)
 SUBNAME = Keyword("SUBNAME", "name,...", names, "the subscriptions; one, for a signal with columns", required=True)
 COLUMNS = Keyword("COLUMNS", "name,...", names, "the columns to add, or the whole new key in its order")
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
     signal = given[SIGNAL]
-    if (signal in signals.WITH_COLUMNS) != (COLUMNS in given):
+    if (signal in WITH_COLUMNS) != (COLUMNS in given):
         yield CONFLICT(problem=f"{signal} {'takes no' if COLUMNS in given else 'needs'} COLUMNS=")
     elif COLUMNS in given and len(given[SUBNAME]) > 1:
         yield CONFLICT(problem=f"{signal} takes one subscription at a time")
@@ -35,7 +37,7 @@ def main(job: Job) -> None:
     outputs = Outputs(job, given[DB], given[SCHEMA], report.program, QCAP.name)
     network = topology(job)
     [capture] = network.home(QCAP)
-    with outputs.logging():
+    with outputs.log.recording():
         wanted = [Signal(given[SIGNAL], name, given.get(COLUMNS) or ()) for name in dict.fromkeys(given[SUBNAME])]
         plan = sending.plan(network, capture, wanted)
         report.say(*plan.notes)
@@ -43,14 +45,10 @@ def main(job: Job) -> None:
             return
         report.result.update(steps=show_plan(job, plan.steps), ran=False)
         purpose = f"Sends {given[SIGNAL]} to {capture}." if plan.steps else "There is no signal to send."
-        outputs.write_script("SQL", capture.db, [purpose], plan.steps)
-        if plan.steps:
-            purpose = f"Undoes that {given[SIGNAL]}." if plan.undo else f"No signal can undo that {given[SIGNAL]}."
-            outputs.write_script("BAK", capture.db, [purpose], plan.undo)
+        start = server_time(capture.db).now
+        deliver(job, [Delivery(Plan(capture.db, purpose, plan.steps, plan.undo), outputs)], run_now=given[RUNNOW])
         awaited = plan.pending
         if given[RUNNOW] and plan.steps:
-            start = server_time(capture.db).now
-            outputs.run(capture.db, plan.steps)
             report.result["ran"] = True
             awaited = awaited + [row for row in sending.sent_since(capture, stamp(start)) if row.signal in plan.rows]
         if given[WAIT] and awaited:
@@ -59,7 +57,7 @@ def main(job: Job) -> None:
 
 def _wait(job: Job, outputs: Outputs, capture: Engine, awaited: list[sending.Sent]) -> None:
     report, last_states = job.report, ""
-    for waited, last in polls(job.parameters[WAIT]):
+    for waited, last in job.site.clock.polls(job.parameters[WAIT]):
         now = sending.states(capture, awaited)
         capture.db.rollback()  # hold nothing while we sleep
         open_ones = [row for row in now if row.state in ("P", "R")]
@@ -68,7 +66,7 @@ def _wait(job: Job, outputs: Outputs, capture: Engine, awaited: list[sending.Sen
             break
         if states != last_states:
             report.say(msg.WAITING(seconds=waited, signals=(last_states := states)))
-            outputs.flush()
+            outputs.log.flush()
     report.result["signals"] = [{"signal": r.signal.subtype, "input": r.signal.input, "state": r.state} for r in now]
     failed = [row for row in now if row.state not in ("P", "R", "C")]
     report.say(*(msg.SIGNAL_FAILED(signal=r.signal.subtype, input=r.signal.input, state=r.state) for r in failed))

@@ -1,8 +1,7 @@
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, number
-from asnutil.batch.operate_keywords import HOURS, PEERS, seconds, topology
+from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, number, seconds
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.times import shown
@@ -10,6 +9,8 @@ from asnutil.messages import REFUSED, WARNING
 from asnutil.messages import status as msg
 from asnutil.operate import handshake, health
 from asnutil.operate.topology import Engine, Link
+from asnutil.programs.shared.operate_keywords import HOURS, topology
+from asnutil.programs.shared.picking import PEERS
 
 PART = choice("PART", "LEVELS|HEALTH", "one part of the report; without it, both", bare=True)
 LIMITS: tuple[Keyword[Any], ...] = (

@@ -1,8 +1,8 @@
 import re
 
+from asnutil.batch.deliver import abandon
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, Keyword, matching, sql_name
-from asnutil.batch.outputs import abandon
 from asnutil.db2 import luw
 from asnutil.db2.database import Database, SqlError, run
 from asnutil.db2.script import Statement, statements

@@ -2,7 +2,16 @@ import re
 from collections import Counter
 from contextlib import ExitStack
 
-from asnutil.batch.compare_keywords import (
+from asnutil.batch.job import Job, Program
+from asnutil.batch.keywords import ASNPATH
+from asnutil.batch.outputs import Outputs
+from asnutil.compare.comparison import Difference
+from asnutil.compare.difftable import DiffTable
+from asnutil.compare.ranges import Ranges
+from asnutil.compare.turns import Task
+from asnutil.db2.model import Placement
+from asnutil.messages import compare as msg
+from asnutil.programs.shared.compare_keywords import (
     DIFF,
     DIFF_SCHEMA,
     DIFF_TABLESPACE,
@@ -14,16 +23,7 @@ from asnutil.batch.compare_keywords import (
     conflicts,
     parameter,
 )
-from asnutil.batch.comparing import Work, output_name
-from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import ASNPATH
-from asnutil.batch.outputs import Outputs
-from asnutil.compare.comparison import Difference
-from asnutil.compare.difftable import DiffTable
-from asnutil.compare.ranges import Ranges
-from asnutil.compare.turns import Task
-from asnutil.db2.model import Placement
-from asnutil.messages import compare as msg
+from asnutil.programs.shared.comparing import Work, output_name
 from asnutil.zos.files import is_data_set
 
 _SHOWN, _IN_RESULT = 20, 1000
@@ -35,7 +35,7 @@ def main(job: Job) -> None:
     if is_data_set(given[ASNPATH]):  # a log may be shared, so any name can be cut to a qualifier
         name = [re.sub("^[0-9]+|[^A-Z0-9]", "", part.upper())[:8] or "X" for part in name]
     log = Outputs(job, *name)
-    with log.logging(), ExitStack() as links:
+    with log.log.recording(), ExitStack() as links:
         work = Work(job, links, log)
         if SPLIT in given:
             _split(job, work)

@@ -2,9 +2,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 
-from asnutil.batch import compare_keywords
-from asnutil.batch.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
-from asnutil.batch.comparing import Work, output_name
+from asnutil.batch.deliver import Delivery, deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, number
 from asnutil.batch.outputs import Outputs
@@ -15,10 +13,13 @@ from asnutil.compare.pairs import Pair
 from asnutil.compare.repair import Repair, in_units
 from asnutil.compare.turns import Task
 from asnutil.compare.values import Values
-from asnutil.db2.plan import guard
+from asnutil.db2.plan import Plan, guard
 from asnutil.messages import Message, some
 from asnutil.messages import compare as msg
 from asnutil.messages.batch import CONFLICT
+from asnutil.programs.shared import compare_keywords
+from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
+from asnutil.programs.shared.comparing import Work, output_name
 
 COMMIT_COUNT = Keyword("COMMIT_COUNT", "n", number(1), "the keys that one unit of work repairs", default="500")
 _ACTIONS = ("insert", "update", "delete")
@@ -34,7 +35,7 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     outputs, report, given = Outputs(job, *output_name(job)), job.report, job.parameters
-    with outputs.logging(), ExitStack() as links:
+    with outputs.log.recording(), ExitStack() as links:
         work = Work(job, links, outputs)
         servers = sorted({work.request(name).target_server for name in work.names})
         if len(servers) > 1:
@@ -55,18 +56,16 @@ def main(job: Job) -> None:
         db, size = work.target(servers[0]), given[COMMIT_COUNT]
         fixes = [fix for repair in repairs for fix in repair.fixes]
         if not fixes:  # so that a later step does not run an earlier script
-            outputs.write_script("SQL", db, ["Nothing to repair."], [])
+            deliver(job, [Delivery(Plan(db, "Nothing to repair.", []), outputs)], run_now=False)
             return
         steps = [guard(db.server), *in_units((fix.steps for fix in fixes), size)]
         undo = [guard(db.server), *in_units((fix.undo for fix in reversed(fixes)), size)]
         untouched = "A row that has changed since is left alone."
-        outputs.keep_earlier("BAK", db, undo)
-        outputs.write_script("BAK", db, [f"Undoes {outputs.name('SQL')}.", untouched], undo)
-        outputs.write_script("SQL", db, [f"Makes the target match the source on {work.source.name}.", untouched], steps)
+        purpose = f"Makes the target match the source on {work.source.name}. {untouched}"
+        deliver(job, [Delivery(Plan(db, purpose, steps, undo, untouched), outputs)], run_now=given[RUNNOW])
         if not given[RUNNOW]:
             report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=db.name, undo=outputs.name("BAK")))
             return
-        outputs.run(db, steps)
         report.result["ran"] = True
         work.each(repairs, lambda repair: _verify(job, work, repair))
 

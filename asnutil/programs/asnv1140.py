@@ -1,9 +1,9 @@
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB
-from asnutil.batch.migrating import Task, perform
-from asnutil.batch.migration_keywords import ANY_SIDE, KNOWLEDGE, SCHEMAS, sides
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.migrate.upgrade import verify
+from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migration_keywords import ANY_SIDE, KNOWLEDGE, SCHEMAS, sides
 
 
 def main(job: Job) -> None:

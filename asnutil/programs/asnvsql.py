@@ -1,11 +1,11 @@
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, choice
-from asnutil.batch.migration_keywords import SCHEMAS
 from asnutil.control.state import Survey, matching_schemas
 from asnutil.db2.model import PLATFORM_NAMES
 from asnutil.messages import REFUSED, highest
 from asnutil.messages import migrate as msg
 from asnutil.migrate.sql_replication import COMPONENTS, findings, present
+from asnutil.programs.shared.migration_keywords import SCHEMAS
 
 COMPONENT = choice(
     "COMPONENT", "CAP|APP|MON", "Capture, Apply or the alert monitor; without it, each that the schema holds", bare=True

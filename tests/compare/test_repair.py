@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from asnutil.batch.outputs import Outputs
+from asnutil.batch import deliver
 from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import SOURCE, Tables, counts
 
@@ -43,8 +43,8 @@ def test_the_script_leaves_rows_that_changed_since(apart):
 
 
 def test_runnow_tells_of_rows_that_changed_under_it(apart, monkeypatch):
-    run = Outputs.run
-    monkeypatch.setattr(Outputs, "run", lambda *args: (apart.on_target(MEDDLING), run(*args)))
+    run = deliver._run
+    monkeypatch.setattr(deliver, "_run", lambda *args: (apart.on_target(MEDDLING), run(*args)))
     assert apart.repair(rc=8).result["left"] == 3
     assert apart.rows() == MEDDLED
 

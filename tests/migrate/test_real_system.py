@@ -8,7 +8,6 @@ import pytest
 
 from asnutil.commands import demo
 from asnutil.commands.demo.bank import BIND_MEMBER
-from asnutil.migrate import engine
 from tests.support import fake_ibm_db
 from tests.support.schemas import OK, levels, shape, site
 
@@ -27,6 +26,8 @@ def test_a_locked_enq_table_means_running_however_old_the_monitor_rows(box, fake
     fake.hold_lock("ASN.IBMQREP_CAPENQ", sqlcode)
     before = shape(box)
     assert "ALLOW=RUNNING" in fake.real.run("ASNCATM", UPGRADE, rc=8).text
+    assert not Path("DB2A.ASN.ASNCATM.QCAP.SQL").exists()
+    fake.real.run("ASNCATM", UPGRADE.replace("RUNNOW=Y", ""), rc=0)
     fake.real.run("ASNSQL", "DB=DB2A", Path("DB2A.ASN.ASNCATM.QCAP.SQL").read_text(), rc=12)
     assert shape(box) == before
     fake.real.run("ASNCATM", f"{UPGRADE} ALLOW=RUNNING", rc=0)
@@ -43,7 +44,7 @@ def test_fresh_monitor_rows_are_waited_out(box, fake, monkeypatch, still_running
         if still_running:
             box.sql(MONITOR_ROW.format(1))
 
-    monkeypatch.setattr(engine.time, "sleep", sleep)
+    monkeypatch.setattr("time.sleep", sleep)
     assert "Waiting 65 seconds" in fake.real.run("ASNCATM", UPGRADE, rc=rc).text
     assert (waits, levels(box, "QCAP")[0]) == ([65], level)
 

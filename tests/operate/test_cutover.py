@@ -3,7 +3,6 @@ from datetime import timedelta
 
 import pytest
 
-from asnutil.batch import operate_keywords
 from asnutil.operate import cutover
 
 
@@ -95,7 +94,7 @@ def test_a_source_whose_clock_is_fast_hides_no_lag(net, monkeypatch):
 
 def test_a_row_from_before_the_clocks_went_back_is_not_waited_for(net, monkeypatch):
     report(net, age=-1800)
-    monkeypatch.setattr(operate_keywords.time, "sleep", pytest.fail)
+    monkeypatch.setattr("time.sleep", pytest.fail)
     assert "in the future" in ready(net, "WAIT=3600", rc=8).text
 
 
@@ -112,7 +111,7 @@ def test_waiting_until_the_last_commit_is_applied(net, monkeypatch):
     report(net, age=5)
     assert "not been seen to pass" in ready(net, "AFTER=NOW WAIT=0.05", rc=8).text
     ready(net, f"AFTER={net.ago(60)}")
-    monkeypatch.setattr(operate_keywords.time, "sleep", lambda seconds: (net.add("SRC", "CAPMON"), report(net, 0, 0)))
+    monkeypatch.setattr("time.sleep", lambda seconds: (net.add("SRC", "CAPMON"), report(net, 0, 0)))
     assert ready(net, "AFTER=NOW WAIT=20").ids[2:4] == ["ASNU583I", "ASNU580I"]
 
 

@@ -2,8 +2,6 @@ from pathlib import Path
 
 import pytest
 
-from asnutil.batch import operate_keywords
-
 
 @pytest.fixture
 def net(net):
@@ -133,7 +131,7 @@ def test_waiting_for_the_final_state(net, monkeypatch, state, rc, message):
             f"UPDATE ASN.IBMQREP_SIGNAL SET SIGNAL_STATE = '{next(states)}' WHERE SIGNAL_STATE IN ('P', 'R')", "SRC"
         )
 
-    monkeypatch.setattr(operate_keywords.time, "sleep", capture_works)
+    monkeypatch.setattr("time.sleep", capture_works)
     report = signal(net, "CAPSTOP RUNNOW=Y WAIT=20", rc=rc)
     assert report.ids[-4:-1] == ["ASNU509I", "ASNU509I", message]
 

@@ -5,7 +5,18 @@ from contextlib import ExitStack, closing
 from time import monotonic
 from typing import TypeVar
 
-from asnutil.batch.compare_keywords import (
+from asnutil.batch.job import Job
+from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA
+from asnutil.batch.outputs import Outputs
+from asnutil.compare.comparison import Comparison, Difference, Patience, Progress
+from asnutil.compare.links import Link
+from asnutil.compare.pairs import Pair, Request, digest
+from asnutil.compare.ranges import Scope
+from asnutil.compare.subscriptions import Subscriptions, latencies
+from asnutil.compare.turns import Pause, Task, finish
+from asnutil.messages import AsnError, Message, some
+from asnutil.messages import compare as msg
+from asnutil.programs.shared.compare_keywords import (
     FROMSUB,
     IGNORED,
     KEYFROM,
@@ -23,17 +34,6 @@ from asnutil.batch.compare_keywords import (
     WHERE,
     parameter,
 )
-from asnutil.batch.job import Job
-from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA
-from asnutil.batch.outputs import Outputs
-from asnutil.compare.comparison import Comparison, Difference, Patience, Progress
-from asnutil.compare.links import Link
-from asnutil.compare.pairs import Pair, Request, digest
-from asnutil.compare.ranges import Scope
-from asnutil.compare.subscriptions import Subscriptions, latencies
-from asnutil.compare.turns import Pause, Task, finish
-from asnutil.messages import AsnError, Message, some
-from asnutil.messages import compare as msg
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Work:
         self._flush()
 
     def _flush(self) -> None:
-        self._log.flush()
+        self._log.log.flush()
         self._flushed = monotonic()
 
     def pair(self, name: str) -> Pair:

@@ -2,20 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
+from asnutil.batch.deliver import Delivery, deliver, show_plan
 from asnutil.batch.job import Job
 from asnutil.batch.keywords import DB, RUNNOW, SQLOUT
-from asnutil.batch.migration_keywords import SCHEMAS, knowledge, options
-from asnutil.batch.outputs import Outputs, show_plan
+from asnutil.batch.outputs import Outputs
 from asnutil.control.sides import Side
 from asnutil.control.state import Levels, Survey, schemas_with
 from asnutil.db2.model import PLATFORM_NAMES
+from asnutil.db2.plan import Plan
 from asnutil.messages import batch as batch_msg
 from asnutil.messages import highest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate.engine import require_stopped
+from asnutil.migrate.engine import running
 from asnutil.migrate.migration import Migration, Planner
+from asnutil.programs.shared.migration_keywords import SCHEMAS, knowledge, options
 
 _LEVEL_NAMES = ("ARCH_LEVEL", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL", "POSSIBLE_LEVEL", "COMPATIBILITY")
 _RUNNERS = {"zos": "DSNTEP2, SPUFI or ASNSQL", "luw": "db2 +c -stf or ASNSQL"}
@@ -89,7 +92,7 @@ class _Run:
         outputs = _outputs(self.job, self.task, schema, sides)
         with ExitStack() as logs:
             for output in outputs:
-                logs.enter_context(output.logging())
+                logs.enter_context(output.log.recording())
             migrations = []
             for side in sides:
                 with self.report.attempt():
@@ -99,10 +102,7 @@ class _Run:
             if len(migrations) < len(sides) or any(migration.refused for migration in migrations):
                 self.report.say(msg.REFUSED_PLAN(schema=schema))
                 return
-            for migration, output in zip(migrations, outputs, strict=True):
-                self._write(migration, output)
-            if self.run_now:
-                self._run([pair for pair in zip(migrations, outputs, strict=True) if pair[0].steps])
+            self._deliver(list(zip(migrations, outputs, strict=True)))
 
     def _planned(self, survey: Survey, side: Side, schema: str) -> Migration:
         report = self.report
@@ -134,39 +134,40 @@ class _Run:
             )
         return migration
 
-    def _write(self, migration: Migration, outputs: Outputs) -> None:
+    def _deliver(self, work: list[tuple[Migration, Outputs]]) -> None:
+        deliveries = [
+            Delivery(self._plan(migration, outputs), outputs, partial(self._look_again, migration))
+            for migration, outputs in work
+            if migration.steps or self.task.kind == "change"
+        ]
+        deliver(self.job, deliveries, run_now=self.run_now)
+        for migration, outputs in work:
+            self.wrote_steps |= bool(migration.steps)
+            if migration.steps and not self.run_now:
+                engine, runner = migration.control.side.engine, _RUNNERS[self.db.platform]
+                self.report.say(msg.RUN_THE_SCRIPT(engine=engine, script=outputs.name("SQL"), runner=runner))
+
+    def _plan(self, migration: Migration, outputs: Outputs) -> Plan:
         control = migration.control
         if not migration.steps:
-            if self.task.kind == "change":  # so that a later step does not run an earlier script
-                outputs.write_script("SQL", self.db, [f"{control}: nothing to do."], [migration.guard])
-            return
-        # The undo script comes first, so that no script is ever without it.
-        if migration.undo:
-            purpose = f"Restores the values and column names in {control} that {outputs.name('SQL')} changes."
-            needless = "If that script stopped early, it changed none of them, and this one is not needed."
-            outputs.keep_earlier("BAK", self.db, migration.undo)
-            outputs.write_script("BAK", self.db, [purpose, needless], migration.undo)
+            return Plan(self.db, f"{control}: nothing to do.", [migration.guard])
+        risks = []
+        if self.run_now and not self.options.allow_running:
+            outputs.log.flush()
+            risks = running(control, self.job.site.clock, self.report.say)
         purpose = f"{control}. Stop the engine first. After an error, write this script again: it then does the rest."
-        outputs.write_script("SQL", self.db, [purpose], migration.steps)
-        self.wrote_steps = True
-        if not self.run_now:
-            runner = _RUNNERS[self.db.platform]
-            self.report.say(msg.RUN_THE_SCRIPT(engine=control.side.engine, script=outputs.name("SQL"), runner=runner))
+        note = "It restores values and column names. If that script stopped early, this one is not needed."
+        return Plan(self.db, purpose, migration.steps, migration.undo, note, risks)
 
-    def _run(self, work: list[tuple[Migration, Outputs]]) -> None:
-        for migration, outputs in [] if self.options.allow_running else work:
-            outputs.flush()
-            require_stopped(migration.control, self.report.say)
-        for migration, outputs in work:
-            side, schema = migration.control.side, migration.control.schema
-            outputs.run(self.db, migration.steps)
-            next(r for r in reversed(self.results) if r["side"] == side.name)["ran"] = True
-            survey = Survey(self.db, [schema])
-            again = self.task.plan(survey, survey.control(side, schema), self.knowledge, self.options)
-            if again.steps or again.refused:
-                left = [f"{s.action} {s.subject}" for s in again.steps if s.action] or [n.text for n in again.notes]
-                raise msg.STEPS_LEFT.error(control=again.control, steps=some(left))
-            self.report.say(msg.VERIFIED(control=again.control))
+    def _look_again(self, migration: Migration) -> None:
+        side, schema = migration.control.side, migration.control.schema
+        next(r for r in reversed(self.results) if r["side"] == side.name)["ran"] = True
+        survey = Survey(self.db, [schema])
+        again = self.task.plan(survey, survey.control(side, schema), self.knowledge, self.options)
+        if again.steps or again.refused:
+            left = [f"{s.action} {s.subject}" for s in again.steps if s.action] or [n.text for n in again.notes]
+            raise msg.STEPS_LEFT.error(control=again.control, steps=some(left))
+        self.report.say(msg.VERIFIED(control=again.control))
 
 
 def _by_column(levels: Levels | None) -> dict[str, str | None]:

@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from asnutil.batch import operate_keywords
 from asnutil.control.state import Survey
 from asnutil.db2 import times
 from asnutil.db2.sql import equals, insert, update
@@ -114,7 +113,7 @@ def net(request, networks, box, monkeypatch):
 
     for module in (topology, cutover):
         monkeypatch.setattr(module, "server_time", network.clock)
-    monkeypatch.setattr(operate_keywords, "POLL", 0.01)
+    monkeypatch.setattr("asnutil.zos.clock.POLL", 0.01)
     return network
 
 

@@ -1,12 +1,13 @@
 """The keywords of the migration programs, and what they tell a planner."""
 
 from asnutil.batch.job import Job
-from asnutil.batch.keywords import Keyword, choice, folded, location, sql_name
+from asnutil.batch.keywords import Keyword, allow, choice, folded, location, sql_name
 from asnutil.control import levels
 from asnutil.control.levels import Level
 from asnutil.control.sides import Side
 from asnutil.db2.database import Database
 from asnutil.db2.model import PLATFORM_NAMES
+from asnutil.db2.plan import Allow
 from asnutil.messages import migrate as msg
 from asnutil.migrate.migration import Options
 from asnutil.migrate.repairs import Storage
@@ -53,7 +54,7 @@ REFERENCE = Keyword(
     setting="ASNUTIL_REFERENCE",
 )
 POSSIBLE_LEVEL = Keyword("POSSIBLE_LEVEL", "level", level, "the level of the installed replication code")
-ALLOW = choice("ALLOW", "RUNNING", "change the tables even under a running engine")
+ALLOW = allow(Allow.RUNNING)
 SQLID = Keyword("SQLID", "id", sql_name(), "z/OS: the CURRENT SQLID that creates new objects")
 DATABASE = Keyword("DATABASE", "name", sql_name(8), "z/OS: the database of new tables, if not that of the others")
 TABLESPACE = Keyword("TABLESPACE", "name", sql_name(), "LUW: the table space of new tables, if not that of the others")
@@ -81,4 +82,7 @@ def options(job: Job, db: Database) -> Options:
             raise msg.WRONG_PLATFORM.error(
                 keyword=keyword.name, meant=PLATFORM_NAMES[platform], db=db.name, platform=PLATFORM_NAMES[db.platform]
             )
-    return Options(Storage(*(job.parameters.get(keyword) or "" for keyword in STORAGE)), ALLOW in job.parameters)
+    return Options(
+        Storage(*(job.parameters.get(keyword) or "" for keyword in STORAGE)),
+        Allow.RUNNING in (job.parameters.get(ALLOW) or ()),
+    )

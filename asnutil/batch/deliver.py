@@ -1,0 +1,121 @@
+"""The one way from a plan to a change: refuse its risks, write the undo, write the script, run it, look again."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import NamedTuple
+
+from asnutil import __version__
+from asnutil.batch.job import Job
+from asnutil.batch.keywords import ALLOW, CODEPAGE
+from asnutil.batch.outputs import Outputs
+from asnutil.db2.database import Database, SqlError, run
+from asnutil.db2.plan import COMMIT, Plan, Risk, Step, script
+from asnutil.messages import AsnError, some
+from asnutil.messages import batch as msg
+from asnutil.zos.cards import records
+
+_NO_ANSWER = ("08", "40003", "58", "HY")  # SQLSTATEs of a connection or a driver that failed
+
+
+class Delivery(NamedTuple):
+    plan: Plan
+    outputs: Outputs
+    look_again: Callable[[], None] = lambda: None  # called once the plan has been run and committed
+
+
+def deliver(job: Job, deliveries: Sequence[Delivery], *, run_now: bool) -> None:
+    """Every script is written before any is run. A plan with no work gets one too, so that no stale one is run."""
+    permit(job, [risk for delivery in deliveries for risk in delivery.plan.risks], run_now=run_now)
+    for delivery in deliveries:
+        _write(job, delivery.plan, delivery.outputs)
+    for delivery in deliveries:
+        if run_now and delivery.plan.has_work:
+            _run(job, delivery.plan, delivery.outputs)
+            delivery.look_again()
+
+
+def permit(job: Job, risks: Iterable[Risk], *, run_now: bool) -> None:
+    """Refuse the risks that ALLOW= does not name. A job calls it itself to refuse before long work."""
+    allowed = job.parameters.get(ALLOW) or ()
+    refusals = []
+    for word, refusal in dict.fromkeys(risks):
+        if word in allowed:
+            job.report.say(msg.ALLOWED(word=word, refusal=refusal.text))
+        elif word.passes and not run_now:
+            job.report.say(msg.WOULD_REFUSE(refusal=refusal.text))
+        else:
+            refusals.append(refusal)
+    if refusals:
+        raise AsnError(*refusals)
+
+
+def _write(job: Job, plan: Plan, outputs: Outputs) -> None:
+    # The undo comes first, so that no script is ever without it, or beside that of an earlier one.
+    if any(plan.undo) or (plan.has_work and job.files.exists(outputs.location("BAK"))):
+        _keep_earlier_undo(job, plan, outputs)
+        undoes = f"Undoes {outputs.name('SQL')}." if any(plan.undo) else f"Nothing can undo {outputs.name('SQL')}."
+        outputs.write("BAK", _script(job, plan.db, [undoes, *filter(None, [plan.undo_note])], plan.undo))
+    outputs.write("SQL", _script(job, plan.db, [plan.purpose], plan.steps))
+
+
+def _script(job: Job, db: Database, purpose: Sequence[str], steps: Iterable[Step]) -> Iterable[str]:
+    made = f"{job.report.program} (asnutil {__version__}), {job.site.clock.now():%Y-%m-%d %H:%M}, for {db.name}."
+    allowed = job.parameters.get(ALLOW)
+    heading = [made, *purpose, *([f"Planned with ALLOW={','.join(allowed)}."] if allowed else [])]
+    return script(heading, steps, db.platform, job.parameters[CODEPAGE])
+
+
+def _keep_earlier_undo(job: Job, plan: Plan, outputs: Outputs) -> None:
+    """An undo script may still be needed when a later plan replaces it, so it stays runnable as .OLD."""
+    if job.files.exists(outputs.location("BAK")):
+        earlier = records(job.files.read(outputs.location("BAK")))
+        if _statements(earlier) != _statements(script([], plan.undo, plan.db.platform)):
+            outputs.write("OLD", earlier)
+
+
+def _statements(lines: Iterable[str]) -> list[str]:
+    return [line.rstrip() for line in lines if not line.startswith("--")]
+
+
+def _run(job: Job, plan: Plan, outputs: Outputs) -> None:
+    """A plan ends with a COMMIT. At the first error, roll back and say how far it got."""
+    db, report = plan.db, job.report
+    done = committed = 0
+    outputs.log.flush()
+    for step in plan.steps:
+        try:
+            run(db, step.sql)
+        except SqlError as error:
+            abandon(job, db, step.sql, error)
+            so_far = f"steps 1 to {committed}" if committed > 1 else ("nothing", "step 1")[committed]
+            raise AsnError(*error.messages, msg.STOPPED(sql=" ".join(step.sql.split()), committed=so_far)) from None
+        done += bool(step.action)
+        if step == COMMIT and done > committed:
+            committed = done
+            report.committed(db.name)
+            outputs.log.flush(f"Committed up to step {committed}.")
+    report.say(msg.RAN(count=committed, db=db.name))
+
+
+def abandon(job: Job, db: Database, sql: str, error: SqlError) -> None:
+    """Roll back after an error. Only the answer to a COMMIT may have been lost, and not the work."""
+    if sql.upper().startswith("COMMIT") and error.sqlstate.startswith(_NO_ANSWER):
+        job.report.in_doubt = db.name
+    with suppress(SqlError):  # the connection may be gone
+        db.rollback()
+
+
+def show_plan(job: Job, steps: Iterable[Step]) -> list[dict[str, object]]:
+    """One aligned line per step, then each hazard once. Returns the same for the JSON result."""
+    work = [step for step in steps if step.action]
+    job.report.table((n, step.action, step.subject) for n, step in enumerate(work, 1))
+    hazards: dict[str, list[int]] = {}
+    for n, step in enumerate(work, 1):
+        for hazard in step.hazards:
+            hazards.setdefault(hazard, []).append(n)
+    for hazard, numbers in hazards.items():
+        runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+        listed = some(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
+        job.report.say(msg.HAZARD(steps=f"Step{'s' * (len(numbers) > 1)} {listed}", hazard=hazard))
+    return [step._asdict() for step in work]

@@ -1,0 +1,107 @@
+"""Questions about the model that several programs ask. Each is answered here, once."""
+
+from collections.abc import Iterator
+
+from asnutil.control.engines import QApply, QCapture
+from asnutil.control.letters import State, Subtype
+from asnutil.control.maps import Subscription
+from asnutil.control.topology import Topology
+from asnutil.db2.database import Database, same_server
+from asnutil.db2.model import Key
+
+
+def writers(topology: Topology, db: Database, table: Key) -> list[Subscription]:
+    """The subscriptions that write to a table, in any schema of its server."""
+    return [
+        topology.subscription(engine, half)
+        for engine in topology.engines_on(db)
+        if isinstance(engine, QApply) and _can_read(topology, engine)
+        for half in engine.halves_by_target.get(table, ())
+    ]
+
+
+def readers(topology: Topology, db: Database, table: Key) -> list[Subscription]:
+    """The subscriptions and publications that have a table as their source, in any schema of its server."""
+    return [
+        topology.subscription(engine, half)
+        for engine in topology.engines_on(db)
+        if isinstance(engine, QCapture) and not engine.remote_source and _can_read(topology, engine)
+        for half in engine.halves_by_source.get(table, ())
+    ]
+
+
+def _can_read(topology: Topology, engine: QCapture | QApply) -> bool:
+    if reason := topology.halves_unread(engine):
+        topology.unread[engine.name] = reason
+    return not reason
+
+
+def other_writers(topology: Topology, subscription: Subscription) -> list[Subscription]:
+    """Who else writes to its target."""
+    apply = subscription.queue_map.apply
+    found = writers(topology, apply.db, subscription.target) if apply else []
+    return [other for other in found if other.apply is not subscription.apply]
+
+
+def ways_back(topology: Topology, subscription: Subscription) -> list[Subscription]:
+    """The subscriptions out of its target that lead to its source, at once or round a ring, started or not."""
+    capture, apply = subscription.queue_map.capture, subscription.queue_map.apply
+    if not capture or not apply:
+        return []
+    return ways_between(topology, (apply.db, subscription.target), (capture.db, subscription.source))
+
+
+def ways_between(topology: Topology, start: tuple[Database, Key], goal: tuple[Database, Key]) -> list[Subscription]:
+    """The subscriptions out of one table whose changes can reach another."""
+    start_db, start_table = start
+    return [
+        first
+        for first in readers(topology, *start)
+        if any(_may_write(onward, *goal) for onward in _onward(topology, first, {(start_db.name, start_table)}))
+    ]
+
+
+def _onward(topology: Topology, first: Subscription, seen: set[tuple[str, Key]]) -> Iterator[Subscription]:
+    """This subscription, and all that pass its changes on."""
+    yield first
+    apply = first.queue_map.apply
+    if apply and (apply.db.name, first.target) not in seen:
+        seen.add((apply.db.name, first.target))
+        for following in readers(topology, apply.db, first.target):
+            yield from _onward(topology, following, seen)
+
+
+def _may_write(subscription: Subscription, db: Database, table: Key) -> bool:
+    queue_map = subscription.queue_map
+    if queue_map.publishes or subscription.target != table:
+        return False
+    if queue_map.apply:
+        return same_server(queue_map.apply.db, db)
+    named = queue_map.send.other_end if queue_map.send else None
+    return not named or not named.database or named.database == db.name or named.server == db.server
+
+
+def is_started(subscription: Subscription) -> bool:
+    """Whether it carries changes, or will with no further command."""
+    capture, apply = subscription.capture, subscription.apply
+    return any(half.state != State.INACTIVE for half in (capture, apply) if half)
+
+
+def is_two_way(subscription: Subscription) -> bool:
+    """Whether it is one direction of a bidirectional or peer-to-peer definition."""
+    halves = (subscription.capture, subscription.apply)
+    return any(half.subtype != Subtype.UNIDIRECTIONAL for half in halves if half)
+
+
+def why_rows_may_stay(subscription: Subscription) -> str:
+    """Why the target may rightly keep a row that the source no longer has. Nothing if every delete is sent."""
+    capture = subscription.capture
+    if not capture:
+        return "its Q Capture half is not known"
+    reasons = {
+        "the subscription suppresses deletes": capture.suppress_deletes,
+        "the subscription has a change condition": bool(capture.change_condition),
+        "the subscription ignores cascading deletes": capture.ignore_cascades,
+        "the subscription ignores what triggers do": capture.ignore_triggers,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")

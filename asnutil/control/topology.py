@@ -1,0 +1,279 @@
+"""The one reader of the model. It follows queues to their other ends; an end that it cannot read stays unknown."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+from asnutil.control.engines import AnyEngine, QApply, QCapture, read_engine
+from asnutil.control.maps import QueueMap, Subscription
+from asnutil.control.model import ApplyHalf, CaptureHalf, Whereabouts
+from asnutil.control.sides import QAPP, QCAP, SIDES, Side
+from asnutil.control.state import Survey, schemas_with
+from asnutil.db2.catalog import Catalog
+from asnutil.db2.database import Database
+from asnutil.messages import AsnError, nearest, some
+from asnutil.messages import status as msg
+
+T = TypeVar("T")
+_DATABASE_NAME = re.compile(r"[A-Z0-9@#$_]{1,18}")
+
+
+class Address(NamedTuple):
+    database: str
+    schema: str
+
+    def __str__(self) -> str:
+        return f"{self.database}.{self.schema}"
+
+
+class Estate(NamedTuple):
+    engines: list[AnyEngine]
+    queue_maps: list[QueueMap]
+    unread_peers: list[str]  # each with its reason
+
+
+class Topology:
+    """Reads what it is asked for, once, in a fixed number of queries for each schema."""
+
+    def __init__(self, connect: Callable[[str], Database], home: Address, peers: Sequence[Address] = ()) -> None:
+        """With `peers`, no other database is contacted. Without, the rows say where to look."""
+        self._connect, self.address, self._peers = connect, home, peers
+        self.unread: dict[str, str] = {}  # schemas and servers that were only looked at in passing, and why they failed
+        self._catalogs: dict[str, Catalog | AsnError] = {}
+        self._schemas: dict[Address, dict[Side, AnyEngine | AsnError]] = {}
+        self._servers: dict[str, list[AnyEngine]] = {}
+        self._maps: dict[tuple[AnyEngine, str], QueueMap] = {}
+        self._halves: dict[AnyEngine, AsnError | None] = {}
+
+    def again(self) -> "Topology":
+        """One that reads everything afresh."""
+        return Topology(self._connect, self.address, self._peers)
+
+    # Engines
+
+    def home(self, side: Side | None = None) -> list[AnyEngine]:
+        """The engines of DB= and SCHEMA=. Unlike a peer, they have to be readable."""
+        found = []
+        for its_side, engine in self._engines(self.address).items():
+            if side in (None, its_side):
+                if isinstance(engine, AsnError):
+                    raise engine
+                found.append(engine)
+        if not found:
+            raise self._no_engine(side)
+        return found
+
+    def capture(self) -> QCapture:
+        [engine] = self.home(QCAP)
+        assert isinstance(engine, QCapture)
+        return engine
+
+    def apply(self) -> QApply:
+        [engine] = self.home(QAPP)
+        assert isinstance(engine, QApply)
+        return engine
+
+    def _no_engine(self, side: Side | None) -> AsnError:
+        database, schema = self.address
+        others = schemas_with(self._connect(database), "*", [side] if side else SIDES.values())
+        return msg.NO_ENGINE.error(
+            db=database,
+            schema=schema,
+            engine=side.engine if side else "Q Capture or Q Apply",
+            hint=f" It has them in {some(others)}." if others else "",
+        )
+
+    def engines_on(self, db: Database) -> list[AnyEngine]:
+        """Of every schema on a server. One that cannot be read is left out, and noted in `unread`."""
+        if db.name not in self._servers:
+            schemas = _tried(lambda: schemas_with(db, "*", SIDES.values()))
+            if isinstance(schemas, AsnError):
+                self.unread[db.name] = _reason(schemas)
+                schemas = []
+            self._read(db.name, schemas)
+            engines = self._servers[db.name] = []
+            for address in (Address(db.name, schema) for schema in schemas):
+                for engine in self._schemas[address].values():
+                    if isinstance(engine, AsnError):
+                        self.unread[str(address)] = _reason(engine)
+                    else:
+                        engines.append(engine)
+        return self._servers[db.name]
+
+    def _engines(self, address: Address) -> dict[Side, AnyEngine | AsnError]:
+        self._read(address.database, [address.schema])
+        return self._schemas[address]
+
+    def _read(self, database: str, schemas: Iterable[str]) -> None:
+        new = [schema for schema in schemas if Address(database, schema) not in self._schemas]
+        if not new:
+            return
+        if database not in self._catalogs:
+            self._catalogs[database] = _tried(lambda: Catalog(self._connect(database)))
+        catalog = self._catalogs[database]
+        survey = catalog if isinstance(catalog, AsnError) else _tried(lambda: Survey(catalog.db, new))
+        for schema in new:
+            if isinstance(survey, AsnError):
+                self._schemas[Address(database, schema)] = dict.fromkeys(SIDES.values(), survey)
+            elif isinstance(catalog, Catalog):
+                sides = survey.sides(schema)
+                self._schemas[Address(database, schema)] = {s: _engine(survey, catalog, s, schema) for s in sides}
+
+    # Queue maps
+
+    def queue_maps(self, engine: AnyEngine) -> list[QueueMap]:
+        return [self.queue_map(engine, queue) for queue in engine.queues]
+
+    def queue_map(self, near: AnyEngine, queue: str) -> QueueMap:
+        """Of a send queue of a Q Capture, or a receive queue of a Q Apply."""
+        if (near, queue) not in self._maps:
+            self._maps[near, queue] = self._followed(near, queue)
+        return self._maps[near, queue]
+
+    def _followed(self, near: AnyEngine, queue: str) -> QueueMap:
+        end = near.queues.get(queue)
+        if isinstance(near, QCapture):
+            alone, far_side = QueueMap(queue, end.recvq if end else "", near, None), QAPP
+        else:
+            alone, far_side = QueueMap(end.sendq if end else "", queue, None, near), QCAP
+        if end is None:
+            return alone._replace(unknown=f"{near} has no queue map for {queue}.")
+        if alone.publishes:
+            return alone
+        named = Address(end.other_end.database, end.other_end.schema or "ASN")
+        if self._peers:
+            # The one that the row names goes first: queue names alone may fit several.
+            candidates = sorted(dict.fromkeys([*self._peers, self.address]), key=lambda address: address != named)
+        elif _DATABASE_NAME.fullmatch(named.database):
+            candidates = [named, self.address]
+        else:
+            return alone._replace(unknown="its row names no database. Give PEERS=.")
+        failures = []
+        for address in candidates:
+            far = self._engines(address).get(far_side)
+            if isinstance(far, AsnError):
+                failures.append(_reason(far))
+            elif far:
+                joined = alone._replace(apply=far) if isinstance(far, QApply) else alone._replace(capture=far)
+                if _ends_agree(joined, trusted=address != self.address and bool(self._peers)):
+                    return joined
+        looked_in = "PEERS=" if self._peers else named
+        reason = failures[0] if failures else f"{looked_in} has no {far_side.engine} with this queue map."
+        return alone._replace(unknown=reason)
+
+    def receiving(self, recvq: str | None, first: Side = QAPP) -> list[QueueMap]:
+        """The replicating queue maps of one side at home: `first`, unless only the other has such a queue."""
+        known: list[str] = []
+        for engine in sorted(self.home(), key=lambda engine: engine.side != first):
+            receivers = {queue: end.recvq for queue, end in engine.queues.items() if not _publishes(engine, queue)}
+            known += filter(None, receivers.values())
+            if chosen := [queue for queue, receiver in receivers.items() if recvq in (None, receiver)]:
+                return [self.queue_map(engine, queue) for queue in chosen]
+        what = f"receive queue {recvq}" if recvq else "replication queue map"
+        raise msg.NO_QUEUE.error(end=self.address, what=what, hint=nearest(recvq or "", known))
+
+    def estate(self, start: Sequence[AnyEngine] = ()) -> Estate:
+        """Every engine that queues or PEERS= lead to, from home or from `start`."""
+        engines = dict.fromkeys(start or self.home())
+        unread = []
+        for peer in self._peers:
+            found = list(self._engines(peer).values())
+            engines.update(dict.fromkeys(engine for engine in found if not isinstance(engine, AsnError)))
+            errors = [_reason(error) for error in found if isinstance(error, AsnError)]
+            if errors or not found:
+                unread.append(f"{peer}: {errors[0] if errors else 'it has no control tables.'}")
+        waiting = list(engines)
+        maps: dict[QueueMap, None] = {}
+        while waiting:
+            for queue_map in self.queue_maps(waiting.pop(0)):
+                maps[queue_map] = None
+                for end in (queue_map.capture, queue_map.apply):
+                    if end and end not in engines:
+                        engines[end] = None
+                        waiting.append(end)
+        return Estate(list(engines), list(maps), unread)
+
+    # Subscriptions
+
+    def subscriptions(self, near: AnyEngine, queues: Iterable[str] | None = None) -> list[Subscription]:
+        """All that an engine's queues carry, by name: also a half whose other half, or whose queue, is missing."""
+        names: dict[str, set[str]] = defaultdict(set)
+        for half in near.halves.values():
+            names[_queue_of(half)].add(half.name)
+        found = []
+        for queue in dict.fromkeys([*near.queues, *names]) if queues is None else queues:
+            queue_map = self._readable(self.queue_map(near, queue))
+            far = queue_map.apply if isinstance(near, QCapture) else queue_map.capture
+            far_queue = queue_map.recvq if isinstance(near, QCapture) else queue_map.sendq
+            far_names = {half.name for half in far.halves.values() if _queue_of(half) == far_queue} if far else set()
+            found += [_joined(queue_map, name) for name in names[queue] | far_names]
+        return sorted(found, key=lambda subscription: (subscription.name, subscription.queue_map.recvq))
+
+    def subscription(self, near: AnyEngine, half: CaptureHalf | ApplyHalf) -> Subscription:
+        """The whole of one of an engine's halves."""
+        return _joined(self._readable(self.queue_map(near, _queue_of(half))), half.name)
+
+    def halves_unread(self, engine: AnyEngine) -> str:
+        """Why an engine's subscriptions cannot be read. Nothing if they can."""
+        if engine not in self._halves:
+            halves = _tried(lambda: engine.halves)
+            self._halves[engine] = halves if isinstance(halves, AsnError) else None
+        error = self._halves[engine]
+        return _reason(error) if error else ""
+
+    def _readable(self, queue_map: QueueMap) -> QueueMap:
+        """An end whose subscriptions cannot be read is as unknown as one that cannot be reached."""
+        if queue_map.capture and (reason := self.halves_unread(queue_map.capture)):
+            return queue_map._replace(capture=None, unknown=reason)
+        if queue_map.apply and (reason := self.halves_unread(queue_map.apply)):
+            return queue_map._replace(apply=None, unknown=reason)
+        return queue_map
+
+
+def _joined(queue_map: QueueMap, name: str) -> Subscription:
+    capture = queue_map.capture.halves.get(name) if queue_map.capture else None
+    apply = queue_map.apply.halves.get((name, queue_map.recvq)) if queue_map.apply else None
+    return Subscription(name, queue_map, capture if capture and capture.sendq == queue_map.sendq else None, apply)
+
+
+def _queue_of(half: CaptureHalf | ApplyHalf) -> str:
+    return half.sendq if isinstance(half, CaptureHalf) else half.recvq
+
+
+def _publishes(engine: AnyEngine, queue: str) -> bool:
+    return isinstance(engine, QCapture) and engine.queues[queue].publishes
+
+
+def _ends_agree(queue_map: QueueMap, trusted: bool) -> bool:
+    """Whether the two ends name each other. For a `trusted` peer, the user's word stands for one server's name."""
+    send, receive = queue_map.send, queue_map.receive
+    if not (send and receive and queue_map.capture and queue_map.apply) or send.publishes:
+        return False
+    if send.recvq not in ("", receive.recvq) or receive.sendq not in ("", send.sendq):
+        return False
+    pointers = ((send.other_end, queue_map.apply), (receive.other_end, queue_map.capture))
+    if any(named.schema not in ("", engine.schema) for named, engine in pointers):
+        return False
+    # A site often has the same queue names between several pairs of servers, so one row at least must fit.
+    fitting = [_names_server(named, engine.db) for named, engine in pointers]
+    return any(fitting) if trusted else all(fitting)
+
+
+def _names_server(named: Whereabouts, db: Database) -> bool:
+    return not named.database or named.alias.upper() == db.name or named.server == db.server
+
+
+def _engine(survey: Survey, catalog: Catalog, side: Side, schema: str) -> AnyEngine | AsnError:
+    return _tried(lambda: read_engine(survey.control(side, schema), catalog))
+
+
+def _tried(action: Callable[[], T]) -> T | AsnError:
+    try:
+        return action()
+    except AsnError as error:
+        return error
+
+
+def _reason(error: AsnError) -> str:
+    return error.messages[0].text

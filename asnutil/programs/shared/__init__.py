@@ -1,0 +1,1 @@
+"""Keywords and parts of reports that several programs share."""
