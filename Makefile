@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench docs dist
+.PHONY: demo test quick lint bench docs dist
 
 demo: .venv/installed
 	$(BIN)/asnutil demo
 
 test: .venv/developer
 	$(BIN)/pytest -q -n auto -rs
+
+quick: .venv/developer
+	$(BIN)/pytest -q -n auto -x -m "not slow"
 
 lint: .venv/developer
 	$(BIN)/ruff check .
