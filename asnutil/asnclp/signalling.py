@@ -12,6 +12,7 @@ from asnutil.asnclp.reader import Command
 from asnutil.asnclp.session import Session
 from asnutil.control import signals
 from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, Signal
+from asnutil.control.outbox import Outbox
 from asnutil.control.signals import Standing
 from asnutil.db2.plan import Step, count_is, guard
 from asnutil.db2.sql import literals
@@ -80,9 +81,9 @@ def steps(capture: Schema) -> Iterator[tuple[Script, list[Step]]]:
         repeated = capture.pending(name)[-1:] == sent[-1:] and not any(signal.columns for signal in sent)
         if not repeated:
             wanted[script] += sent
-            subs[name] = _stored(capture, name)
+            subs[name] = _stored(capture, name)._replace(pending=tuple(capture.pending(name)))
     for script, chosen in wanted.items():
-        yield script, signals.steps(capture.control.schema, subs, chosen)
+        yield script, Outbox(capture.control).steps(subs, chosen)
 
 
 def guards(changes: Sequence[Change]) -> list[Step]:

@@ -10,8 +10,8 @@ from asnutil.batch.job import Job
 from asnutil.batch.keywords import ALLOW, CODEPAGE
 from asnutil.batch.outputs import Outputs
 from asnutil.db2.database import Database, SqlError, run
-from asnutil.db2.plan import COMMIT, Plan, Risk, Step, script
-from asnutil.messages import AsnError, some
+from asnutil.db2.plan import COMMIT, Edit, Plan, Risk, Step, script
+from asnutil.messages import AsnError, Message, some
 from asnutil.messages import batch as msg
 from asnutil.zos.cards import records
 
@@ -55,8 +55,10 @@ def _write(job: Job, plan: Plan, outputs: Outputs) -> None:
     if any(plan.undo) or (plan.has_work and job.files.exists(outputs.location("BAK"))):
         _keep_earlier_undo(job, plan, outputs)
         undoes = f"Undoes {outputs.name('SQL')}." if any(plan.undo) else f"Nothing can undo {outputs.name('SQL')}."
-        outputs.write("BAK", _script(job, plan.db, [undoes, *filter(None, [plan.undo_note])], plan.undo))
-    outputs.write("SQL", _script(job, plan.db, [plan.purpose], plan.steps))
+        outputs.write(
+            "BAK", _script(job, plan.db, [undoes, *filter(None, [plan.undo_note])], plan.undo), private=plan.users_data
+        )
+    outputs.write("SQL", _script(job, plan.db, [plan.purpose], plan.steps), private=plan.users_data)
 
 
 def _script(job: Job, db: Database, purpose: Sequence[str], steps: Iterable[Step]) -> Iterable[str]:
@@ -71,7 +73,7 @@ def _keep_earlier_undo(job: Job, plan: Plan, outputs: Outputs) -> None:
     if job.files.exists(outputs.location("BAK")):
         earlier = records(job.files.read(outputs.location("BAK")))
         if _statements(earlier) != _statements(script([], plan.undo, plan.db.platform)):
-            outputs.write("OLD", earlier)
+            outputs.write("OLD", earlier, private=plan.users_data)
 
 
 def _statements(lines: Iterable[str]) -> list[str]:
@@ -82,20 +84,38 @@ def _run(job: Job, plan: Plan, outputs: Outputs) -> None:
     """A plan ends with a COMMIT. At the first error, roll back and say how far it got."""
     db, report = plan.db, job.report
     done = committed = 0
+    edits: list[Edit] = []  # of this unit of work
     outputs.log.flush()
     for step in plan.steps:
-        try:
-            run(db, step.sql)
-        except SqlError as error:
-            abandon(job, db, step.sql, error)
+        if failure := _failure(job, plan, step):
             so_far = f"steps 1 to {committed}" if committed > 1 else ("nothing", "step 1")[committed]
-            raise AsnError(*error.messages, msg.STOPPED(sql=" ".join(step.sql.split()), committed=so_far)) from None
+            place = f"step {done + 1} of {outputs.name('SQL')}" if plan.users_data else " ".join(step.sql.split())
+            raise AsnError(*failure, msg.STOPPED(sql=place, committed=so_far))
         done += bool(step.action)
+        edits += step.edits
         if step == COMMIT and done > committed:
             committed = done
             report.committed(db.name)
-            outputs.log.flush(f"Committed up to step {committed}.")
+            outputs.log.committed(db, committed, edits)
+            edits = []
     report.say(msg.RAN(count=committed, db=db.name))
+
+
+def _failure(job: Job, plan: Plan, step: Step) -> Sequence[Message]:
+    """Run a step. If it fails, roll back and return the reason."""
+    try:
+        result = run(plan.db, step.sql)
+    except SqlError as error:
+        abandon(job, plan.db, step.sql, error)
+        if plan.users_data and not step.is_guard:  # Db2's text may quote a value
+            return SqlError(
+                plan.db.name, error.sqlcode, error.sqlstate, "its text may hold data, and is left out"
+            ).messages
+        return error.messages
+    if step.must_change and not result.affected:
+        plan.db.rollback()
+        return [msg.OVERTAKEN(db=plan.db.name)]
+    return ()
 
 
 def abandon(job: Job, db: Database, sql: str, error: SqlError) -> None:
@@ -118,4 +138,4 @@ def show_plan(job: Job, steps: Iterable[Step]) -> list[dict[str, object]]:
         runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
         listed = some(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
         job.report.say(msg.HAZARD(steps=f"Step{'s' * (len(numbers) > 1)} {listed}", hazard=hazard))
-    return [step._asdict() for step in work]
+    return [{"sql": s.sql, "action": s.action, "subject": s.subject, "hazards": s.hazards} for s in work]

@@ -1,9 +1,12 @@
 """A job's log: a change record that is appended as things happen, so that a cancelled job leaves one too."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from asnutil.batch.job import Job
+from asnutil.db2.database import Database
+from asnutil.db2.plan import Edit
+from asnutil.db2.sql import quoted
 from asnutil.messages import AsnError, highest
 from asnutil.messages import batch as msg
 
@@ -35,6 +38,10 @@ class Log:
             except AsnError as error:
                 report.say(msg.LOG_INCOMPLETE(reason=error.messages[0].text))
 
+    def committed(self, db: Database, step: int, edits: Iterable[Edit]) -> None:
+        when = f"{self._job.site.clock.now():%Y-%m-%d %H:%M:%S}"
+        self.flush(f"Committed up to step {step}.", f"  On server {db.server} at {when}.", *map(_described, edits))
+
     def _unlogged(self) -> list[str]:
         lines = self._job.report.lines[self._logged :]
         self._logged = len(self._job.report.lines)
@@ -46,3 +53,20 @@ class Log:
         if self._pending:
             self._job.files.append(self.location, self._pending)
             self._pending = []
+
+
+def _described(edit: Edit) -> str:
+    if edit.before is not None and edit.after is not None:
+        changed = [column for column, value in edit.after.items() if edit.before.get(column) != value]
+        verb, values = "Updated", [f"{c} {_shown(edit.before.get(c))} -> {_shown(edit.after[c])}" for c in changed]
+    else:
+        verb = "Inserted" if edit.before is None else "Deleted"
+        row = edit.before or edit.after or {}
+        values = [f"{column} {_shown(value)}" for column, value in row.items() if value is not None]
+    return f"  {verb} {edit.table}{' ' * bool(edit.row)}{edit.row}: {', '.join(values)}"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, str):
+        return quoted(" ".join(value.splitlines()))
+    return "null" if value is None else str(value)

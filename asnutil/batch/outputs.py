@@ -55,9 +55,10 @@ class Outputs:
     def name(self, kind: str) -> str:
         return self._job.files.shown(self.location(kind))
 
-    def write(self, kind: str, lines: Iterable[str]) -> None:
+    def write(self, kind: str, lines: Iterable[str], *, private: bool = False) -> None:
+        """The log gets what is replaced, unless this kind of output holds users' data."""
         files = self._job.files
-        if files.exists(self.location(kind)):
+        if not private and files.exists(self.location(kind)):
             self.log.flush(f"Earlier content of {self.name(kind)}:")
             files.append(self.log.location, (f"  {line.rstrip()}" for line in files.lines(self.location(kind))))
         files.write(self.location(kind), lines)

@@ -1,6 +1,6 @@
-"""Signals to Q Capture: their rules and their SQL, as functions of plain data."""
+"""Signals to Q Capture: their rules, as functions of plain data."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control.letters import STOPPED_STATES, LoadPhase, State, Subtype, TargetType
@@ -17,15 +17,14 @@ from asnutil.control.model import (
     CaptureHalf,
     Signal,
 )
+from asnutil.control.state import Control
 from asnutil.db2.model import LOBS, Table
-from asnutil.db2.plan import COMMIT, Step
-from asnutil.db2.sql import literals, qualified
+from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import Message, nearest
 from asnutil.messages import signals as msg
 
 INPUT_LIMIT = 500  # SIGNAL_INPUT_IN in IBM's scripts, for callers with no catalog to ask
 MAX_KEY_CHANGES = 40  # in one transaction
-MAX_ADDCOLS = 20  # in one transaction
 
 
 class Standing(NamedTuple):
@@ -39,12 +38,30 @@ class Standing(NamedTuple):
     columns: tuple[str, ...] = ()  # those subscribed
     key: tuple[str, ...] = ()  # in the key's order
     source: Table | None = None  # only the signals that name columns need it
+    was_active: bool = False
+    pending: tuple[Signal, ...] = ()  # those that Q Capture has yet to act on. They count as done in the fields above
+    stored_state: State | None = None  # what its row says, if that is not `state`
 
 
-def standing(half: CaptureHalf, source: Table | None = None) -> Standing:
-    return Standing(
-        half.name, half.state, half.subtype, half.target_type, half.load_phase, half.column_names, half.key, source
+def standing(half: CaptureHalf, source: Table | None = None, pending: Iterable[Signal] = ()) -> Standing:
+    """As it will be once the pending signals are done."""
+    sub = Standing(
+        half.name,
+        half.state,
+        half.subtype,
+        half.target_type,
+        half.load_phase,
+        half.column_names,
+        half.key,
+        source,
+        # Q Capture gives a SUB_ID at the first start, and notes a message with each change of state.
+        was_active=not half.state.stopped or half.sub_id is not None or bool(half.state_info),
+        pending=tuple(pending),
+        stored_state=half.state,
     )
+    for signal in sub.pending:
+        sub = after(sub, signal)
+    return sub
 
 
 def after(sub: Standing, signal: Signal) -> Standing:
@@ -52,7 +69,7 @@ def after(sub: Standing, signal: Signal) -> Standing:
     if signal.subtype == CAPSTART and sub.state in STOPPED_STATES:
         return sub._replace(state=State.LOADING if sub.load_phase == LoadPhase.MANUAL else State.ACTIVE)
     if signal.subtype == CAPSTOP:
-        return sub._replace(state=State.INACTIVE)
+        return sub._replace(state=State.INACTIVE, was_active=sub.was_active or sub.state not in STOPPED_STATES)
     if signal.subtype == LOADDONE and sub.state == State.LOADING:
         return sub._replace(state=State.ACTIVE)
     if signal.subtype == ADDCOL:
@@ -148,36 +165,24 @@ def undo(sub: Standing, signal: Signal) -> Signal | None:
     return Signal(opposite, sub.name) if opposite else None
 
 
-def step(schema: str, row: Signal, hazards: tuple[str, ...] = ()) -> Step:
-    # A statement for each row: Q Capture finds a signal again by its time.
-    return Step(
-        f"INSERT INTO {qualified(schema, 'IBMQREP_SIGNAL')}\n"
-        "  (SIGNAL_TIME, SIGNAL_TYPE, SIGNAL_SUBTYPE, SIGNAL_INPUT_IN,\n  SIGNAL_STATE)\n"
-        f"VALUES (CURRENT TIMESTAMP, {literals(['CMD', row.subtype, row.input, 'P'])})",
-        f"signal {row.subtype}",
-        row.input,
-        hazards,
-    )
+def gap(control: Control, sub: Standing, signal: Signal) -> list[Risk]:
+    """The risk of starting again a subscription that no load will bring up to date."""
+    if signal.subtype != CAPSTART or not _leaves_gap(sub):
+        return []
+    repair = f"repair its target: asntrep DB={control.db.name} SCHEMA={control.schema} SUBNAME={sub.name}"
+    remedy = "tell those who read its messages" if sub.target_type is None else repair
+    return [Risk(Allow.GAP, msg.GAP(subname=sub.name, repair=remedy))]
 
 
-def steps(schema: str, subs: Mapping[str, Standing], wanted: Iterable[Signal], limit: int = INPUT_LIMIT) -> list[Step]:
-    """The INSERTs for signals that passed check(). The caller adds the last COMMIT."""
-    planned: list[Step] = []
-    addcols = 0
-    for signal in wanted:
-        sub = subs[signal.subname]
-        for n, row in enumerate(rows(sub, signal, limit)):
-            if row.subtype == ADDCOL:
-                if addcols and addcols % MAX_ADDCOLS == 0:
-                    planned.append(COMMIT)
-                addcols += 1
-            planned.append(step(schema, row, () if n else _hazards(sub, signal)))
-    return planned
+def _leaves_gap(sub: Standing) -> bool:
+    return sub.state == State.INACTIVE and sub.load_phase == LoadPhase.NONE and sub.was_active
 
 
-def _hazards(sub: Standing, signal: Signal) -> tuple[str, ...]:
+def hazards(sub: Standing, signal: Signal) -> tuple[str, ...]:
     if signal.subtype == CAPSTART and sub.load_phase == LoadPhase.AUTOMATIC:
         return ("Q Apply loads the target table again, which by default replaces its rows.",)
+    if signal.subtype == CAPSTART and _leaves_gap(sub):
+        return ("Changes made while the subscription was stopped are not sent; repair the target with ASNTREP.",)
     if signal.subtype == CAPSTOP:
         return ("Changes made while a subscription is stopped are never sent; the target then needs a load.",)
     if signal.subtype == REDEFINE_KEY and sub.source:

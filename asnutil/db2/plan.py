@@ -1,6 +1,6 @@
 """A plan is plain data. The script is the plan printed, and RUNNOW=Y runs those very statements."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -14,11 +14,23 @@ from asnutil.zos.names import DEFAULT_CODEPAGE, national
 GUARD_SQLSTATE = "75001"
 
 
+class Edit(NamedTuple):
+    """What a step does to a row of a control table, for the log."""
+
+    table: str
+    row: str  # which one, such as a subscription's name. Empty if the table has only one
+    before: Mapping[str, object] | None  # None for a row that is inserted
+    after: Mapping[str, object] | None  # None for a row that is deleted
+
+
 class Step(NamedTuple):
     sql: str
     action: str = ""  # "add column". Empty for a lock, guard or commit, which the report leaves out
     subject: str = ""
     hazards: tuple[str, ...] = ()
+    edits: Sequence[Edit] = ()
+    must_change: bool = False  # it carries conditions, and RUNNOW=Y stops if they let it change no row
+    is_guard: bool = False
 
 
 COMMIT = Step("COMMIT")
@@ -54,6 +66,7 @@ class Plan(NamedTuple):
     undo: Iterable[Step] = ()
     undo_note: str = ""  # what the undo leaves as it is
     risks: Sequence[Risk] = ()
+    users_data: bool = False  # its statements hold rows of users' tables, so no log or message may quote them
 
     @property
     def has_work(self) -> bool:
@@ -71,7 +84,7 @@ def guard(server: str, conditions: Sequence[str] = ()) -> Step:
         f"\n  WHEN {when} THEN\n    RAISE_ERROR('{GUARD_SQLSTATE}',\n      {literal(text)})"
         for when, text in cases.items()
     )
-    return Step(f"SELECT CASE{whens}\n  ELSE 'AS PLANNED' END AS GUARD\nFROM SYSIBM.SYSDUMMY1{where}")
+    return Step(f"SELECT CASE{whens}\n  ELSE 'AS PLANNED' END AS GUARD\nFROM SYSIBM.SYSDUMMY1{where}", is_guard=True)
 
 
 def on_server(server: str) -> str:
@@ -80,9 +93,13 @@ def on_server(server: str) -> str:
 
 
 def count_is(table: str, count: int, *conditions: str) -> str:
-    """A condition for a guard."""
+    """A condition for a guard or a statement."""
+    return f"{count_of(table, *conditions)} = {count}"
+
+
+def count_of(table: str, *conditions: str) -> str:
     where = f" WHERE {' AND '.join(conditions)}" if conditions else ""
-    return f"(SELECT COUNT(*) FROM {table}{where}) = {count}"
+    return f"(SELECT COUNT(*) FROM {table}{where})"
 
 
 def script(

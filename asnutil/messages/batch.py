@@ -85,6 +85,12 @@ WOULD_REFUSE = Entry(
     "RUNNOW=Y would now be refused: {refusal}",
     "A script can be written ahead of the change window. Remove the cause before you run it.",
 )
+OVERTAKEN = Entry(
+    27,
+    FAILED,
+    "A statement changed no row on {db}, because the tables changed since the plan was made. Run the job again.",
+    "Each statement carries the conditions of its plan. An engine, a person or another job got there first.",
+)
 NO_SQL = Entry(
     30,
     FAILED,

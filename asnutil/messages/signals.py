@@ -82,3 +82,10 @@ STILL_WAITING = Entry(
     "State P means that Q Capture is stopped or has not read that far in the log, and state R that it is at work. "
     "Running the job again waits for the same signals and sends none twice.",
 )
+GAP = Entry(
+    513,
+    REFUSED,
+    "{subname} has no load and was once active, so what changed while it was stopped would never be sent. "
+    "Start it with ALLOW=GAP, and then {repair}.",
+    "Q Capture sends only the changes that follow a CAPSTART. If nothing changed in between, there is no gap.",
+)

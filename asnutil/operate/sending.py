@@ -7,6 +7,7 @@ from typing import NamedTuple
 from asnutil.control import signals
 from asnutil.control.letters import TargetType
 from asnutil.control.model import ADD_KEY, PLAIN, REDEFINE_KEY, WITH_COLUMNS, Signal
+from asnutil.control.outbox import Outbox
 from asnutil.control.sides import QCAP
 from asnutil.control.signals import Standing
 from asnutil.db2 import catalog
@@ -87,6 +88,7 @@ def _subjects(capture: Engine, wanted: Sequence[Signal]) -> tuple[dict[str, Subj
         sub = Standing(name, row["STATE"], row["SUBTYPE"], row["TARGET_TYPE"], row["HAS_LOADPHASE"])
         if with_columns:
             sub = _with_columns(capture, sub, row)
+        sub = sub._replace(stored_state=sub.state, pending=tuple(p.signal for p in pending[name]))
         for waiting in pending[name]:
             sub = signals.after(sub, waiting.signal)
         found[name] = Subject(sub, row, pending[name])
@@ -163,7 +165,7 @@ def _guard(capture: Engine, subject: Subject, signal: Signal) -> Step:
 
 def plan(network: Topology, capture: Engine, wanted: Sequence[Signal]) -> Plan:
     """One refusal stops them all."""
-    limit, schema = _input_limit(capture), capture.control.schema
+    limit, outbox = _input_limit(capture), Outbox(capture.control)
     found, notes = _subjects(capture, wanted)
     needed = []
     undo: list[Signal] = []
@@ -189,8 +191,14 @@ def plan(network: Topology, capture: Engine, wanted: Sequence[Signal]) -> Plan:
     guards = [_guard(capture, found[signal.subname], signal) for signal in needed]
     return Plan(
         notes,
-        [*guards, *signals.steps(schema, subs, needed, limit), COMMIT],
-        [guard(capture.db.server), *signals.steps(schema, subs, undo, limit), COMMIT] if undo else [],
+        [*guards, *outbox.steps(subs, needed), COMMIT],
+        [
+            guard(capture.db.server),
+            *(outbox.insert(row, []) for back in undo for row in signals.rows(subs[back.subname], back, limit)),
+            COMMIT,
+        ]
+        if undo
+        else [],
         {row for signal in needed for row in signals.rows(subs[signal.subname], signal, limit)},
         awaited,
     )

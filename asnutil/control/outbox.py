@@ -1,0 +1,118 @@
+"""Signals as SQL. Each INSERT carries its conditions, so it sends nothing elsewhere, late or a second time."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from asnutil.control import rows, signals
+from asnutil.control.identity import identity
+from asnutil.control.model import ADDCOL, Signal
+from asnutil.control.signals import Standing
+from asnutil.control.state import Control
+from asnutil.db2 import times
+from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of
+from asnutil.db2.sql import equals, literal, literals
+
+MAX_ADDCOLS = 20  # in one transaction
+
+
+class Outbox:
+    """A Q Capture's signal table. Make one before its pending signals are read: what comes later is not planned for."""
+
+    def __init__(self, control: Control, conditions: Sequence[str] = ()) -> None:
+        """Every INSERT carries the engine's identity and these conditions, such as that the DDL before it is whole."""
+        self.control = control
+        self.table = control.name(rows.SIGNALS)
+        self.conditions = [*identity(control), *conditions]
+        self.since = f"SIGNAL_TIME >= {literal(times.stamp(times.server_time(control.db).now))}"
+        # Two jobs at once would not see each other's uncommitted rows. Each commit frees the lock.
+        self.lock = Step(f"LOCK TABLE {self.table} IN EXCLUSIVE MODE")
+
+    @property
+    def input_limit(self) -> int:
+        if not self.control.has(rows.SIGNALS, "SIGNAL_INPUT_IN"):
+            return signals.INPUT_LIMIT
+        return self.control.tables[rows.SIGNALS].columns["SIGNAL_INPUT_IN"].type.length
+
+    def steps(
+        self,
+        subs: Mapping[str, Standing],
+        wanted: Iterable[Signal],
+        conditions: Mapping[str, Sequence[str]] | None = None,
+    ) -> list[Step]:
+        """The INSERTs for signals that passed check(), with more `conditions` by subscription. No last COMMIT."""
+        planned: list[Step] = []
+        earlier: dict[str, list[Signal]] = defaultdict(list)
+        addcols = 0
+        for sub, row, hazards in self._rows(subs, wanted):
+            if row.subtype == ADDCOL:
+                if addcols and addcols % MAX_ADDCOLS == 0:
+                    planned += [COMMIT, self.lock]
+                addcols += 1
+            own = (conditions or {}).get(sub.name, ())
+            planned.append(self.insert(row, [*self.as_planned(sub, row, earlier[sub.name]), *own], hazards))
+            earlier[sub.name].append(row)
+        return [self.lock, *planned] if planned else []
+
+    def _rows(
+        self, subs: Mapping[str, Standing], wanted: Iterable[Signal]
+    ) -> Iterator[tuple[Standing, Signal, tuple[str, ...]]]:
+        for signal in wanted:
+            sub = subs[signal.subname]
+            first, *others = signals.rows(sub, signal, self.input_limit)
+            yield sub, first, signals.hazards(sub, signal)
+            yield from ((sub, row, ()) for row in others)
+
+    def as_planned(self, sub: Standing, row: Signal, earlier: Sequence[Signal] = ()) -> list[str]:
+        """Conditions: its state is the same, no other signal waits for it, and this one has not been sent since.
+
+        `earlier` are the rows that the same script inserts for the subscription before this one.
+        """
+        state = equals("STATE", str(sub.stored_state or sub.state))
+        known = [signal for signal in (*sub.pending, *earlier) if row.columns or not signal.columns]
+        unfinished = f"({rows.STILL_OPEN} OR ({_is(row)} AND {self.since}))"
+        return [
+            count_is(self.control.name(rows.CAPTURE_HALVES.table), 1, equals("SUBNAME", sub.name), state),
+            f"{count_of(self.table, _about(row), rows.ABOUT_A_SUBSCRIPTION, unfinished)} <= {len(known)}",
+            *(self.was_sent(before) for before in earlier[-1:]),
+        ]
+
+    def was_sent(self, row: Signal) -> str:
+        """A condition: such a row was inserted since the plan, and Q Capture has not failed or pruned it."""
+        return f"{count_of(self.table, _is(row), self.since, _NOT_FAILED)} > 0"
+
+    def sent_only(self, sent: Sequence[Signal]) -> str:
+        """A condition: no more signals than these were inserted for their subscription since the plan."""
+        return f"{count_of(self.table, _about(sent[0]), rows.ABOUT_A_SUBSCRIPTION, self.since)} <= {len(sent)}"
+
+    def insert(self, row: Signal, conditions: Sequence[str], hazards: tuple[str, ...] = ()) -> Step:
+        # A statement for each row: Q Capture finds a signal again by its time.
+        values = {
+            "SIGNAL_TYPE": "CMD",
+            "SIGNAL_SUBTYPE": row.subtype,
+            "SIGNAL_INPUT_IN": row.input,
+            "SIGNAL_STATE": "P",
+        }
+        where = "\n  AND ".join([*self.conditions, *conditions])
+        sql = (
+            f"INSERT INTO {self.table}\n  (SIGNAL_TIME, {', '.join(values)})\n"
+            f"SELECT CURRENT TIMESTAMP, {literals(values.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
+        )
+        edit = Edit(self.table, "", None, values)
+        return Step(sql, f"signal {row.subtype}", row.input, hazards, [edit], must_change=True)
+
+
+_NOT_FAILED = "SIGNAL_STATE <> 'F'"
+
+
+def _is(row: Signal) -> str:
+    return f"{equals('SIGNAL_INPUT_IN', row.input)} AND {equals('SIGNAL_SUBTYPE', row.subtype)}"
+
+
+def _about(row: Signal) -> str:
+    """The signals that bear on this one. Those with columns change no state, so they matter only to their own kind."""
+    plain = equals("SIGNAL_INPUT_IN", row.subname)
+    if not row.columns:
+        return plain
+    # Not LIKE: names hold underscores, and z/OS takes no ESCAPE on mixed EBCDIC data.
+    start = f"{row.subname};"
+    return f"({plain} OR SUBSTR(SIGNAL_INPUT_IN, 1, {len(start.encode())}) = {literal(start)})"
