@@ -14,6 +14,7 @@ from asnutil.messages import DONE, FAILED, AsnError, highest, nearest
 from asnutil.messages import batch as msg
 from asnutil.messages.zos import CANNOT_WRITE
 from asnutil.site import Site
+from asnutil.zos.parm import one_value
 
 _HELP = {"--help", "-h", "?"}
 
@@ -79,9 +80,7 @@ def _run_program(name: str, args: list[str], site: Site) -> int:
 
 def _requoted(word: str) -> str:
     name, _, value = word.partition("=")
-    if not re.fullmatch(r"\w+", name) or not re.search(r"\s", value) or re.fullmatch(r'"([^"]|"")*"', value):
-        return word
-    return name + '="' + value.replace('"', '""') + '"'
+    return f"{name}={one_value(value)}" if re.fullmatch(r"\w+", name) and re.search(r"\s", value) else word
 
 
 def _overview() -> str:

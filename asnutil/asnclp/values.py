@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from itertools import accumulate
 
 from asnutil.control import levels
+from asnutil.db2 import tokens
 
 QUOTED = r'"[^"\n]*+(?:""[^"\n]*+)*+"'
 BARE = r"[\w@#$%/](?:[\w@#$%]|-(?=[\w@#$%])|/(?!\*))*+"
 _PART = re.compile(f"{QUOTED}|{BARE}")
-_SQL_QUOTED = re.compile(r"""'[^']*+'|"[^"]*+\"""")
+_SQL_QUOTED = re.compile(f"{tokens.STRING}|{tokens.QUOTED}")
 
 
 def unquoted(word: str) -> str:

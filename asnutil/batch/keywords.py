@@ -7,13 +7,13 @@ from typing import Generic, TypeVar
 
 from asnutil.db2.plan import Allow
 from asnutil.zos.names import DEFAULT_CODEPAGE, encoding
+from asnutil.zos.parm import QUOTED
 
 T = TypeVar("T")
-_ITEM = r'(?:"[^"]*"|[^",])+'
+_ITEM = r'(?:"[^"]*"|[^",])++'
 _TIME = re.compile(
     r"([0-9]{4})-([0-9]{2})-([0-9]{2})(?:[-T ]([0-9]{2})[.:]([0-9]{2})(?:[.:]([0-9]{2})(?:\.([0-9]{1,12}))?)?)?", re.I
 )
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
 class Keyword(Generic[T]):
@@ -33,13 +33,8 @@ class Keyword(Generic[T]):
         bare: bool = False,  # given as one of the words in `form`, with no NAME=
     ) -> None:
         self.name, self.form, self.parse, self.help = name, form, parse, help
-        self.default, self.required, self.setting, self.aliases, self.bare = (
-            default,
-            required,
-            setting,
-            aliases,
-            bare,
-        )
+        self.default, self.required, self.setting = default, required, setting
+        self.aliases, self.bare = aliases, bare
 
     def __str__(self) -> str:
         return self.form if self.bare else f"{self.name}={self.form}"
@@ -47,13 +42,13 @@ class Keyword(Generic[T]):
 
 def verbatim(value: str) -> str:
     """Text that keeps its case, such as a path or an SQL condition."""
-    match = _QUOTED.fullmatch(value)
+    match = QUOTED.fullmatch(value)
     return match[1].replace('""', '"') if match else value
 
 
 def folded(value: str) -> str:
     """Upper case, except between double quotes."""
-    parts = _QUOTED.split(value)
+    parts = QUOTED.split(value)
     return "".join(part.replace('""', '"') if n % 2 else part.upper() for n, part in enumerate(parts))
 
 
@@ -70,7 +65,7 @@ def sql_name(limit: int = 128) -> Callable[[str], str]:
         name = folded(value).rstrip()
         if not 0 < len(name) <= limit or not name.isprintable():
             raise ValueError(f"give 1 to {limit} printable characters")
-        if not re.fullmatch(r"[\w@#$]+", name) and not _QUOTED.fullmatch(value):
+        if not re.fullmatch(r"[\w@#$]+", name) and not QUOTED.fullmatch(value):
             if re.fullmatch(r"[\w@#$*%]+", name):
                 raise ValueError("only the migration programs take a pattern, in which * matches any text")
             raise ValueError("a name with special characters goes in double quotes")
@@ -114,7 +109,7 @@ def flag(name: str, help: str, default: str = "N") -> Keyword[bool]:
 def items(value: str) -> list[str]:
     """The parts of a list, as typed."""
     parts = [part.strip() for part in re.findall(_ITEM, value)]
-    if not all(parts) or re.sub(_ITEM, "x", value) != ",".join("x" * len(parts)):
+    if not all(parts) or not re.fullmatch(f"(?:{_ITEM}(?:,{_ITEM})*+)?", value):
         raise ValueError("separate the names with single commas, and no blanks")
     return parts
 
@@ -143,7 +138,7 @@ def moment(value: str) -> datetime:
 def last_moment(value: str) -> datetime:
     """A date alone means its end."""
     whole_day = len(verbatim(value).strip("'")) == len("2027-01-04")
-    return moment(value) + whole_day * timedelta(days=1, microseconds=-1)
+    return moment(value) + timedelta(days=1, microseconds=-1) if whole_day else moment(value)
 
 
 def _allowed(value: str) -> tuple[Allow, ...]:
@@ -158,8 +153,12 @@ def allow(*words: Allow) -> Keyword[tuple[Allow, ...]]:
     return Keyword("ALLOW", ",".join(words), _allowed, "go on in spite of these refusals")
 
 
+def ccsid(value: str) -> int:
+    return number(1, 65535)(re.sub("^(IBM-?|CP)", "", folded(value)))
+
+
 def codepage(value: str) -> int:
-    page = number(1, 65535)(re.sub("^(IBM-?|CP)", "", folded(value)))
+    page = ccsid(value)
     if page != DEFAULT_CODEPAGE:
         encoding(page)
     return page

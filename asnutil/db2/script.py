@@ -5,11 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.db2.model import Platform
+from asnutil.db2.tokens import COMMENT, QUOTED, STRING
 from asnutil.messages import AsnError
 from asnutil.messages import db2 as msg
 from asnutil.zos.cards import WIDTH
 
-_QUOTED = r"""'[^']*+(?:''[^']*+)*+'|"[^"]*+(?:""[^"]*+)*+\""""
+# Our scripts announce their last line, so that one which was cut short between statements can be told.
+END_MARK = "-- END OF ASNUTIL SCRIPT"
+END_NOTICE = "-- This script is whole only if it ends with END OF ASNUTIL SCRIPT."
+
+_IN_QUOTES = f"{STRING}|{QUOTED}"
 _SET_TERMINATOR = re.compile(r"--#SET\s+TERMINATOR\s+(\S)", re.I)
 _INDENT = "  "
 
@@ -19,6 +24,10 @@ class Statement(NamedTuple):
     sql: str  # without comments or terminator; it keeps the line breaks of the script
 
 
+class Unterminated(Statement):
+    """A last statement that has no terminator, and so may have been cut short."""
+
+
 class Unclosed(AsnError):
     def __init__(self, line: int, what: str) -> None:
         super().__init__(msg.UNCLOSED(line=line, what=what))
@@ -26,36 +35,49 @@ class Unclosed(AsnError):
 
 
 def statements(lines: Sequence[str], platform: Platform, terminator: str = ";") -> Iterator[Statement]:
-    text = "\n".join(lines) + "\n"
     card_images = platform == "zos" and all(len(line) <= WIDTH for line in lines)
     parts: list[str] = []
-    at, line, first_line = 0, 1, 0
-    while at < len(text):
-        # A terminator such as # or @ may also be part of a name, so it counts only where a word ends.
-        end = re.escape(terminator) + ("[;\\s]*+" if terminator == ";" else r"(?!\w)")
-        mark = re.compile(rf"(?P<comment>--.*|/\*(?s:.*?)\*/)|(?P<quoted>{_QUOTED})|(?P<end>{end})|['\"]|/\*|\Z")
-        for match in mark.finditer(text, at):
-            plain, token = text[at : match.start()], match[0]
-            if not first_line and (plain.strip() or match["quoted"]):
-                first_line = line + plain.count("\n", 0, len(plain) - len(plain.lstrip()))
-            parts.append(plain)
-            line += plain.count("\n")
-            at = match.end()
-            if match["quoted"]:
-                column = match.start() - text.rfind("\n", 0, match.start()) - 1 if "\n" in token else 0
-                parts.append(_joined(token, column) if card_images else token)
-            elif match["comment"]:
-                parts.append(" " + "\n" * token.count("\n"))
-                if change := _SET_TERMINATOR.match(token):
-                    terminator = change[1]
-                    break
-            elif token and not match["end"]:
-                raise Unclosed(line, "a comment" if token == "/*" else f"the quote {token}")
-            else:
-                if first_line:
-                    yield Statement(first_line, "".join(parts).strip())
-                parts, first_line = [], 0
-            line += token.count("\n")
+    first_line = 0
+    for kind, text, line, column in _stretches("\n".join(lines) + "\n", terminator):
+        if kind == "end":
+            if first_line:
+                yield Statement(first_line, "".join(parts).strip())
+            parts, first_line = [], 0
+        elif kind == "comment":
+            parts.append(" " + "\n" * text.count("\n"))
+        else:
+            if not first_line and (words := text.lstrip()):
+                first_line = line + text.count("\n", 0, len(text) - len(words))
+            parts.append(_joined(text, column) if kind == "quoted" and card_images and "\n" in text else text)
+    if first_line:
+        yield Unterminated(first_line, "".join(parts).strip())
+
+
+def _stretches(script: str, terminator: str) -> Iterator[tuple[str, str, int, int]]:
+    """The kind (plain, quoted, comment or end), text, line and column of each. Far quicker than whole tokens."""
+    marks = _marks(terminator)
+    at, line, line_start = 0, 1, 0
+    while at < len(script):
+        mark = marks.match(script, at)
+        assert mark and mark.lastgroup
+        kind, text = mark.lastgroup, mark[0]
+        if kind == "unclosed":
+            raise Unclosed(line, "a comment" if text == "/*" else f"the quote {text}")
+        yield kind, text, line, at - line_start
+        if kind == "comment" and (change := _SET_TERMINATOR.match(text)):
+            marks = _marks(change[1])
+        if "\n" in text:
+            line, line_start = line + text.count("\n"), at + text.rindex("\n") + 1
+        at = mark.end()
+
+
+def _marks(terminator: str) -> re.Pattern[str]:
+    mark = re.escape(terminator)
+    # A terminator such as # or @ may also be part of a name, so it counts only where a word ends.
+    end = r";[;\s]*+" if terminator == ";" else rf"{mark}(?!\w)"
+    plain = rf"""(?s:.)[^-/'"{mark}]*+"""
+    kinds = {"comment": COMMENT, "quoted": _IN_QUOTES, "end": end, "unclosed": r"""['"]|/\*""", "plain": plain}
+    return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()))
 
 
 def _joined(token: str, column: int) -> str:
@@ -64,30 +86,54 @@ def _joined(token: str, column: int) -> str:
     return ("".join(part.ljust(WIDTH) for part in full) + last)[column:]
 
 
+def lacks_its_end(lines: Sequence[str]) -> int:
+    """The line of an END_NOTICE that no END_MARK answers, or 0. Scripts may stand one after another."""
+    notice = 0
+    for number, line in enumerate(lines, 1):
+        if line.strip() == END_MARK:
+            notice = 0
+        elif line.endswith(END_NOTICE):
+            if notice:
+                break
+            notice = number
+    return notice
+
+
 def wrapped(sql: str, platform: Platform) -> list[str]:
     """A statement and its terminator as lines that mean the same to DSNTEP2, SPUFI and LUW's command line."""
     lines: list[str] = []
-    for given in re.findall(rf"(?:{_QUOTED}|[^\n])+", sql + ";"):
-        if len(given) < WIDTH:
-            lines.append(given)
-            continue
-        margin = given[: len(given) - len(given.lstrip())]
-        line = margin
-        for word in re.findall(rf"(?:{_QUOTED}|\S)+", given):
-            fits = len(margin + _INDENT + word) < WIDTH
-            pieces = [word] if fits else re.findall(rf"\w*(?:{_QUOTED})|[\w@#$]+(?:\.\d\w*)?|[<>=|!]+|\S", word)
-            for number, piece in enumerate(pieces):
-                blank = " " if number == 0 and line.strip() else ""
-                if len(line + blank + piece) >= WIDTH and line.strip():
-                    lines.append(line)
-                    line, blank = margin + _INDENT, ""
-                line += blank + piece
-                # Only z/OS can continue a token; on LUW the line has to be as long as the name.
-                while len(line) > WIDTH and platform == "zos":
-                    lines.append(line[:WIDTH])
-                    line = line[WIDTH:]
-        lines.append(line)
+    for line in re.findall(rf"(?:{_IN_QUOTES}|[^\n])+", sql + ";"):
+        lines += [line] if len(line) < WIDTH else _folded(line, platform)
     return lines
+
+
+def _folded(long_line: str, platform: Platform) -> Iterator[str]:
+    margin = long_line[: len(long_line) - len(long_line.lstrip())]
+    line = margin
+    for blank, piece in _pieces(long_line, WIDTH - len(margin + _INDENT)):
+        if not line.strip():
+            line += piece
+        elif len(line + blank + piece) < WIDTH:
+            line += blank + piece
+        else:
+            yield line
+            line = margin + _INDENT + piece
+        # Only z/OS can continue a token; on LUW the line has to be as long as the name.
+        while len(line) > WIDTH and platform == "zos":
+            yield line[:WIDTH]
+            line = line[WIDTH:]
+    yield line
+
+
+def _pieces(line: str, room: int) -> Iterator[tuple[str, str]]:
+    """What a line may be broken between, each with the blank before it: words, or the tokens of a long word."""
+    for word in re.findall(rf"(?:{_IN_QUOTES}|\S)+", line):
+        if len(word) < room:
+            yield " ", word
+        else:
+            first, *rest = re.findall(rf"\w*(?:{_IN_QUOTES})|[\w@#$]+(?:\.\d\w*)?|[<>=|!]+|\S", word)
+            yield " ", first
+            yield from (("", piece) for piece in rest)
 
 
 def comment(text: str) -> list[str]:

@@ -1,12 +1,17 @@
-"""The tokens of one SQL statement."""
+"""The one scanner of SQL. What a comment, a constant and a delimited name look like is written only here."""
 
 import re
 from typing import NamedTuple
 
+COMMENT = r"--.*+|/\*(?>(?s:.*?)\*/)"
+STRING = r"'[^']*+(?:''[^']*+)*+'"
+QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+
 _TOKEN = re.compile(
-    r"""\s*+(?:--.*|/\*(?s:.*?)(?:\*/|(?P<UNCLOSED>\Z))|\Z
-    |(?P<STRING>(?i:[BGU]?X|[GN])?'[^']*+(?:''[^']*+)*+')
-    |(?P<QUOTED>"[^"]*+(?:""[^"]*+)*+")
+    rf"""\s*+(?:{COMMENT}|\Z
+    |(?P<UNCLOSED>/\*)(?s:.*)
+    |(?P<STRING>(?i:[BGU]?X|[GN])?{STRING})
+    |(?P<QUOTED>{QUOTED})
     |(?P<NUMBER>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[Ee][-+]?[0-9]+)?)
     |(?P<WORD>[\w@#$]+)
     |(?P<SYMBOL><>|[<>!^\xac]=|\|\||\S))""",
@@ -18,6 +23,7 @@ class Token(NamedTuple):
     kind: str  # WORD, QUOTED, STRING, NUMBER, SYMBOL, or UNCLOSED for a comment
     text: str  # with its quotes; in upper case outside them
     at: int
+    end: int = 0
 
     @property
     def name(self) -> str:
@@ -35,5 +41,5 @@ def tokens(sql: str) -> list[Token]:
                 text = prefix.upper() + quote + rest
             elif kind != "QUOTED":
                 text = text.upper()
-            found.append(Token(kind, text or "/*", match.start(kind)))
+            found.append(Token(kind, text, *match.span(kind)))
     return found

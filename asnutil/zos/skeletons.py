@@ -12,11 +12,11 @@ from asnutil.messages import nearest
 from asnutil.zos import writer
 from asnutil.zos.jcl import LAST_COLUMN
 from asnutil.zos.names import DEFAULT_CODEPAGE, check_name
+from asnutil.zos.parm import one_value
 
 FOLDER = os.path.join(os.path.dirname(os.path.dirname(__file__)), "jcl")
 INDEX = "ASNINDEX"
 _SOURCE = re.compile(r"\{#\n(.*?)^#\}\n(.*)", re.S | re.M)
-_ONE_WORD = re.compile(r'(?:"[^"]*"|[^\s"])+')
 _IBM_PLACEHOLDERS = ("DSN", "CSH", "ASH", "HLQ", "CAPSCHEMA", "APPSCHEMA")
 
 
@@ -184,7 +184,7 @@ class _Steps:
         **parameters: object,
     ) -> str:
         """Parameters go in SYSIN, where a longer value breaks no continuation, unless a script is there."""
-        given = [f"{keyword}={_value(str(value))}" for keyword, value in parameters.items() if str(value)]
+        given = [f"{keyword}={one_value(str(value))}" for keyword, value in parameters.items() if str(value)]
         inside = [] if sysin or caller else [word for word in given if len(word) <= LAST_COLUMN]
         parm = " ".join(filter(None, [program, words, *(word for word in given if word not in inside)]))
         cards = writer.call(name, parm, *([f"COND={cond}"] if cond else []))
@@ -217,8 +217,3 @@ class _Steps:
             return _data_set(".".join([hlq, db, schema, *qualifiers, "SQL"]), self._codepage)
         except ValueError:
             return _data_set(".".join([hlq, db, *qualifiers, "SQL"]), self._codepage)
-
-
-def _value(text: str) -> str:
-    """One parameter's value, whatever it holds."""
-    return text if _ONE_WORD.fullmatch(text) else '"' + text.replace('"', '""') + '"'
