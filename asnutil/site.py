@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 
 from asnutil.db2.database import Database
+from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from asnutil.zos.files import Files
 from asnutil.zos.names import DEFAULT_CODEPAGE
@@ -16,14 +17,19 @@ class Site:
         sandbox = settings.get("ASNUTIL_SANDBOX")
         # Even an empty setting means a rehearsal: ASNUTIL_SANDBOX=$UNSET must not reach production.
         self.sandbox = None if sandbox is None else os.path.abspath(sandbox)
-        self.clock = Clock()
+        self.clock = Clock() if self.sandbox is None else SandboxClock(self.sandbox)
+
+    def settle(self) -> None:
+        """Before a job or step, a sandbox's started engines do all that they can."""
+        if isinstance(self.clock, SandboxClock):
+            self.clock.settle()
 
     def connect(self, name: str, login: tuple[str, str] | None = None) -> Database:
         if self.sandbox is None:
             return self.connect_real(name, login)
         from asnutil.sandbox.database import connect
 
-        return connect(self.sandbox, name)
+        return connect(self.sandbox, name, login[0].upper()) if login else connect(self.sandbox, name)
 
     def connect_real(self, name: str, login: tuple[str, str] | None = None) -> Database:
         from asnutil.db2.connection import connect

@@ -61,6 +61,7 @@ def _work(chosen: Program, job: Job) -> None:
     try:
         with job.report.attempt():
             try:
+                job.site.settle()
                 chosen.main(job)
             finally:
                 job.close()

@@ -11,7 +11,8 @@ from asnutil.db2.database import MAX_STATEMENT, Result, Row, SqlError
 from asnutil.db2.model import DataType
 from asnutil.db2.sql import qualified
 from asnutil.db2.statements import Name
-from asnutil.sandbox import files, storage
+from asnutil.sandbox import files, log, storage
+from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.changes import Changes
 from asnutil.sandbox.sql.expr import UNTYPED, USER, Expr
@@ -37,12 +38,13 @@ class _Translation(NamedTuple):
     target: Name = ("", "")
 
 
-def connect(sandbox: str, name: str) -> "SandboxDatabase":
-    return SandboxDatabase(name, files.find(sandbox, name))
+def connect(sandbox: str, name: str, user: str = USER) -> "SandboxDatabase":
+    return SandboxDatabase(name, files.find(sandbox, name), SandboxClock(sandbox), log.Writer(user))
 
 
 class SandboxDatabase:
-    def __init__(self, name: str, path: str) -> None:
+    def __init__(self, name: str, path: str, clock: SandboxClock, writer: log.Writer) -> None:
+        self.writer, self._clock, self._began = writer, clock, 0
         self._context, self.version = files.open_file(path, name)
         self.name, self.platform, self.server = name, self._context.platform, self._context.server
         self._path, self._sqlite, self._subsystem = path, self._context.sqlite, Subsystem(self._context)
@@ -71,8 +73,9 @@ class SandboxDatabase:
                     cursor = self._run(change, values)
                     affected = cursor.rowcount
                     if cursor.description:
-                        table = self._subsystem.existing(change.target).table
-                        affected = storage.replace(self._sqlite, table, cursor.fetchall())
+                        relation, logged = self._subsystem.existing(change.target), log.newest(self._sqlite)
+                        affected = storage.replace(self._sqlite, relation.table, cursor.fetchall())
+                        log.join_updates(self._sqlite, relation, logged)
                 self._subsystem.written.add(change.target)
                 return Result((), (), affected)
             self._translations.clear()  # they hold definitions and registers
@@ -80,7 +83,7 @@ class SandboxDatabase:
             if verb in _DDL:
                 from asnutil.sandbox.sql import ddl
 
-                with self._writing():
+                with self._writing(), self._subsystem.redefining(self._altered(sql, verb)):
                     ddl.run(self._subsystem, sql)
             else:
                 self._control(Reader(sql))
@@ -109,14 +112,21 @@ class SandboxDatabase:
     def _start(self, sql: str) -> str:
         if len(sql) > MAX_STATEMENT:
             raise Rejected(-101, f"the statement is longer than Db2's limit of {MAX_STATEMENT >> 20} MiB")
-        self._context.tick()
         self._refresh()
+        self._context.tick(local_time(self._clock.moment()))
         return next(_FIRST.finditer(sql))[1].upper()
+
+    def _altered(self, sql: str, verb: str) -> Name | None:
+        if verb in ("ALTER", "RENAME") and (reader := Reader(sql)).take("ALTER TABLE", "RENAME TABLE", "RENAME"):
+            schema, name = reader.qualified()
+            return schema or self._context.schema, name
+        return None
 
     def _refresh(self) -> None:
         version = self._sqlite.execute("PRAGMA data_version").fetchall()[0][0]
         if version != self._data_version:  # another connection has committed
             self._data_version = version
+            self._clock.refresh()
             self._forget()
 
     def _forget(self) -> None:
@@ -215,6 +225,7 @@ class SandboxDatabase:
         if began:
             self._sqlite.execute("BEGIN IMMEDIATE")
             self._refresh()
+            self._began = self._clock.moment()
         self._sqlite.execute("SAVEPOINT statement")
         try:
             yield
@@ -231,6 +242,8 @@ class SandboxDatabase:
         with self._translating_errors():
             self._close_cursors()
             if self._sqlite.in_transaction:
+                if verb == "COMMIT":
+                    log.commit(self._sqlite, self._began, self._clock.moment(), self.writer)
                 self._sqlite.execute(verb)
             self._subsystem.end_unit()
 

@@ -10,10 +10,13 @@ from asnutil.db2.model import Platform
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
 from asnutil.messages import some
+from asnutil.sandbox import log
+from asnutil.sandbox.clock import SandboxClock
 from asnutil.sandbox.sql.expr import Context
 from asnutil.sandbox.subsystem import LAYOUT, Subsystem
 
-FORMAT = 1
+FORMAT = 2
+ADDED_IN_2 = log.LAYOUT  # to the LAYOUT of format 1
 APPLICATION = int.from_bytes(b"ASNU")
 VERSIONS: dict[Platform, tuple[int, int]] = {"zos": (12, 1), "luw": (11, 5)}
 LOCK_WAIT = 3.0  # seconds
@@ -47,12 +50,15 @@ def open_file(path: str, name: str) -> tuple[Context, tuple[int, int]]:
         application, format = (sqlite.execute(f"PRAGMA {p}").fetchone()[0] for p in ("application_id", "user_version"))
         if application == APPLICATION and format > FORMAT:
             reason = f"{path} has format {format}, from a newer asnutil, and this one reads format {FORMAT}"
-        elif (application, format) == (APPLICATION, FORMAT):
+        elif application == APPLICATION and format >= 1:
             [(platform, server, version, release)] = sqlite.execute("SELECT * FROM subsystem").fetchall()
             sqlite.executescript("PRAGMA synchronous = NORMAL; PRAGMA case_sensitive_like = ON")
             if (3, 38) <= sqlite3.sqlite_version_info < (3, 42):  # their automatic indexes count trailing blanks
                 sqlite.execute("PRAGMA automatic_index = OFF")
-            return Context(sqlite, platform, server), (version, release)
+            context = Context(sqlite, platform, server)
+            if format < FORMAT:
+                _migrate(context)
+            return context, (version, release)
         else:
             reason = f"{path} is no subsystem of a sandbox; remove it and create the subsystem again"
     except (sqlite3.Error, ValueError) as error:
@@ -60,6 +66,20 @@ def open_file(path: str, name: str) -> tuple[Context, tuple[int, int]]:
     if sqlite:
         sqlite.close()
     raise db2_msg.CANNOT_CONNECT.error(db=name, reason=reason)
+
+
+def _migrate(context: Context) -> None:
+    """Bring a file of format 1 to format 2, whole or not at all."""
+    sqlite = context.sqlite
+    sqlite.execute("BEGIN IMMEDIATE")
+    if sqlite.execute("PRAGMA user_version").fetchall()[0][0] == 1:  # or another job was first
+        for statement in ADDED_IN_2.split(";"):
+            sqlite.execute(statement)
+        subsystem = Subsystem(context)
+        for name in sqlite.execute("SELECT schema, name FROM objects WHERE kind = 'TABLE'").fetchall():
+            log.watch(sqlite, subsystem.existing(name))
+        sqlite.execute("PRAGMA user_version = 2")
+    sqlite.execute("COMMIT")
 
 
 @contextmanager
@@ -75,11 +95,11 @@ def creating(sandbox: str, name: str, platform: Platform, server: str, version: 
         os.makedirs(os.path.dirname(path), exist_ok=True)
         with closing(sqlite3.connect(draft, isolation_level=None)) as sqlite:
             sqlite.executescript(
-                f"PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}; BEGIN; {LAYOUT}"
+                f"PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}; BEGIN; {LAYOUT} {ADDED_IN_2}"
             )
             sqlite.execute("INSERT INTO subsystem VALUES (?, ?, ?, ?)", (platform, server, *version))
             subsystem = Subsystem(Context(sqlite, platform, server))
-            subsystem.context.tick()
+            subsystem.context.tick(SandboxClock(sandbox).now())
             create_catalog(subsystem)
             yield subsystem
             sqlite.commit()

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 
 from asnutil.db2.statements import Name
-from asnutil.sandbox import storage
+from asnutil.sandbox import log, storage
 from asnutil.sandbox.catalog import relation_rows
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import CatalogRow, Relation, Space, relation_from
@@ -27,6 +28,8 @@ class Subsystem:
         self.context, self.sqlite, self.platform = context, context.sqlite, context.platform
         self._relations: dict[Name, Relation | None] = {}
         self.defaults: dict[tuple[Name, frozenset[str]], list[str]] = {}  # of an INSERT, which most scripts repeat
+        self.redefined: set[Name] = set()  # by the current DDL statement
+        log.attach(self.sqlite)
         self.end_unit()
 
     def forget(self) -> None:
@@ -94,6 +97,7 @@ class Subsystem:
         links = [(kind, *name, *relation.key) for kind, name in _links(relation)]
         self.sqlite.executemany("INSERT INTO links VALUES (?, ?, ?, ?, ?)", links)
         self._relations[relation.key] = relation
+        self.redefined.add(relation.key)
         return relation
 
     def remove(self, name: Name) -> None:
@@ -111,6 +115,18 @@ class Subsystem:
         value = self.context.last_identity = found[0][0] + step if found else start
         self.sqlite.execute("REPLACE INTO identities VALUES (?, ?, ?)", (*name, value))
         return value
+
+    @contextmanager
+    def redefining(self, table: Name | None) -> Iterator[None]:
+        """Around DDL. What an ALTER does to stored rows is not logged, and the log then follows the new definition."""
+        self.redefined = {table} if table else set()
+        if table:
+            log.unwatch(self.sqlite, table)
+        yield
+        for name in self.redefined:
+            relation = self.relation(name)
+            if relation and relation.stored:
+                log.watch(self.sqlite, relation)
 
     # Db2's rules for using a table
 
@@ -137,7 +153,9 @@ class Subsystem:
         storage.create_table(self.sqlite, relation.key, map(stored_name, relation.table.columns))
         for each in relation.indexes:
             storage.create_index(self.sqlite, relation.table, *each)
-        return self.save(relation._replace(stored=True))
+        relation = self.save(relation._replace(stored=True))
+        log.watch(self.sqlite, relation)
+        return relation
 
 
 def _links(relation: Relation) -> Iterator[tuple[str, Name]]:

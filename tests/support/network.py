@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import closing
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
@@ -20,7 +20,7 @@ class Network:
         self.zones = {}
 
     def now(self, db="TGT"):
-        return datetime.now() + timedelta(hours=self.zones.get(db, 0))
+        return self.box.site.clock.now() + timedelta(hours=self.zones.get(db, 0))
 
     def clock(self, db):
         real, shift = times.server_time(db), timedelta(hours=self.zones.get(db.name, 0))

@@ -66,8 +66,8 @@ class Context:
         self._names: dict[Hashable, str] = {}
         sqlite.create_collation("DECIMAL", values.compare_numbers)
 
-    def tick(self) -> None:
-        self.now = max(datetime.now(), self.now + timedelta(microseconds=1))
+    def tick(self, now: datetime) -> None:
+        self.now = max(now, self.now + timedelta(microseconds=1))
 
     def call(self, function: Callable[..., Any], type: DataType, *args: Expr, volatile: bool = False) -> Expr:
         """The function of these arguments, or null if one of them is null. It may raise Rejected."""
