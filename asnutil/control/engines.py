@@ -1,8 +1,10 @@
 """A Q Capture or a Q Apply schema. Its queues are read at once, and the rest when it is first needed."""
 
 from collections import defaultdict
+from collections.abc import Callable, Hashable
 from datetime import timedelta
 from functools import cached_property
+from typing import Any, TypeVar
 
 from asnutil.control import rows
 from asnutil.control.model import ApplyHalf, CaptureHalf, SentSignal
@@ -14,6 +16,7 @@ from asnutil.db2.database import Record
 from asnutil.db2.model import Key
 from asnutil.db2.sql import equals
 
+T = TypeVar("T")
 _USUAL_MONITOR_INTERVAL = 60_000  # milliseconds
 
 
@@ -26,6 +29,7 @@ class Engine:
         self.name = f"{self.db.name}.{self.schema}"
         self.parameters = control.parms
         self.levels = control.levels
+        self._answers: dict[Hashable, Any] = {}
 
     def __str__(self) -> str:
         return f"{self.side.engine} {self.name}"
@@ -42,6 +46,14 @@ class Engine:
     @property
     def queue_manager(self) -> str:
         return self.parameters.get("QMGR") or ""
+
+    def once(self, question: Callable[..., T], *about: Hashable) -> T:
+        """question(*about), worked out only once however many subscriptions ask."""
+        key = (question, about)
+        if key not in self._answers:
+            self._answers[key] = question(*about)
+        answer: T = self._answers[key]
+        return answer
 
     def rows(self, table: str, columns: str, *conditions: str, rest: str = "") -> list[Record]:
         """Of a monitor, trace or exception table. Read without locks, so that no engine ever waits for us."""

@@ -25,6 +25,12 @@ class QueueMap(NamedTuple):
         return self.apply.queues.get(self.recvq) if self.apply else None
 
     @property
+    def ends(self) -> list[tuple[QCapture | QApply, str]]:
+        """Each known engine that has a row for it, with its name for the queue."""
+        both = ((self.capture, self.sendq), (self.apply, self.recvq))
+        return [(engine, queue) for engine, queue in both if engine and queue in engine.queues]
+
+    @property
     def publishes(self) -> bool:
         return self.send is not None and self.send.publishes
 

@@ -165,3 +165,9 @@ class Catalog:
     @cached_property
     def foreign_keys(self) -> list[ForeignKey]:
         return foreign_keys(self.db)
+
+    @cached_property
+    def triggers(self) -> dict[Key, list[str]]:
+        """The names of all on the server, by table."""
+        rows = rows_by_table(self.db, dialect(self.db.platform).DEPENDENTS[-1], Selection())
+        return {key: sorted({f"{schema.rstrip()}.{name.rstrip()}" for _, schema, name in rows[key]}) for key in rows}

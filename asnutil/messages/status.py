@@ -77,26 +77,26 @@ UPGRADE_NEXT = Entry(
 DOWN = Entry(
     533,
     REFUSED,
-    "{engine} is down: it {silence}. Nothing holds the lock on {enq}. Start it, or read its log.",
+    "{engine} is down: it {silence}. Nothing holds the lock on {enq}.\nRead its log, and start it: {start}",
     "A running engine locks its ENQ table, and writes a monitor row every MONITOR_INTERVAL.",
 )
 NOT_REPORTING = Entry(
     534,
     REFUSED,
-    "{engine} is running, as {enq} is locked, but it {silence}. Unless it has just started, read its log.",
+    "{engine} is running, as {enq} is locked, but it {silence}.\nUnless it has just started, read its log.",
     "It is stuck, or its first monitor row is not yet due, or a migration holds the lock. If it was started with a "
     "longer monitor_interval than its parameter table holds, give SILENCE=.",
 )
 DOWN_OR_STUCK = Entry(
     535,
     REFUSED,
-    "{engine} is down or stuck: it {silence}. {enq} could not be read to tell which. Read its log.",
+    "{engine} is down or stuck: it {silence}. {enq} could not be read to tell which.\nRead its log.",
     "A running engine locks its ENQ table. To test that lock, the job needs SELECT on the table.",
 )
 QUEUE_SILENT = Entry(
     536,
     REFUSED,
-    "{what} {silence}. Its engine is running: read its log.",
+    "{what} {silence}.\nIts engine is running: read its log.",
     "An engine writes a row for each active queue every MONITOR_INTERVAL.",
 )
 CLOCK_BACK = Entry(
@@ -108,14 +108,14 @@ CLOCK_BACK = Entry(
 QUEUE_INACTIVE = Entry(
     538,
     REFUSED,
-    "{what} is not active: state {state} since {time}{why}. Correct the cause and give startq.",
+    "{what} is not active: state {state} since {time}{why}.\nCorrect the cause, then: {startq}",
     "Nothing is replicated through the queue. STATE_INFO holds the id of the message that stopped it.",
 )
 SUBSCRIPTIONS_INACTIVE = Entry(
     539,
     WARNING,
-    "{engine} has subscriptions on {queue} that are not active: {names}.",
-    "Each is shown with its state and STATE_INFO. N starts with Q Capture; I needs ASNQSIG CAPSTART; "
+    "A subscription is not active: {state} at {engine}. It {why}.\n{remedy}",
+    "It is shown with its state and STATE_INFO. N starts with Q Capture; I needs ASNQSIG CAPSTART; "
     "the other states are those of a load or of spilling.",
 )
 OVER_LIMIT = Entry(
@@ -158,21 +158,21 @@ TRACED = Entry(
 TABLE_GONE = Entry(
     546,
     REFUSED,
-    "Subscription {subname} of {engine} names {table}, which is not in the catalog. "
+    "Subscription {subname} of {engine} names {table}, which is not in the catalog.\n"
     "Create it, or drop the subscription.",
     "The table was dropped or renamed, and the subscription fails when it next starts.",
 )
 COLUMNS_GONE = Entry(
     547,
     REFUSED,
-    "Subscription {subname} of {engine} has columns that {table} lacks: {columns}. Add them, or define it again.",
+    "Subscription {subname} of {engine} has columns that {table} lacks: {columns}.\nAdd them, or define it again.",
     "The columns were dropped or renamed, and the subscription fails when it next starts.",
 )
 NO_DATA_CAPTURE = Entry(
     548,
     REFUSED,
-    "{table}, the source of subscription {subname} of {engine}, lacks DATA CAPTURE CHANGES. Alter the table, "
-    "then compare it with its target.",
+    "{table}, the source of subscription {subname} of {engine}, lacks DATA CAPTURE CHANGES.\n"
+    "At {db}: {sql}\nThen repair what was missed: {repair}",
     "Without that attribute the log holds too little of a change to replicate it.",
 )
 NOT_COMPARED = Entry(

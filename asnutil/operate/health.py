@@ -52,7 +52,7 @@ def examine(engine: Engine, limits: Limits) -> Health:
     status, findings = "running", []
     if silence := _silence(engine, newest, limits):
         status = _by_lock(engine)
-        findings.append(_NO_ROW[status](engine=engine, enq=engine.side.enq, silence=silence))
+        findings.append(_NO_ROW[status](engine=engine, enq=engine.side.enq, silence=silence, start=""))
     elif newest and timestamp(newest["MONITOR_TIME"]) > engine.clock.now + _LONGEST_JOB:
         status = "unknown"
         findings.append(msg.CLOCK_BACK(what=engine, time=shown(newest["MONITOR_TIME"]), now=shown(engine.clock.now)))
@@ -103,7 +103,9 @@ def _queue(engine: Engine, queue: str, row: Record | None, limits: Limits, runni
     defined = engine.queues[queue]
     if defined["STATE"] != "A":
         why = f", with {defined['STATE_INFO']}" if defined.get("STATE_INFO") else ""
-        yield msg.QUEUE_INACTIVE(what=what, state=defined["STATE"], time=shown(defined["STATE_TIME"]), why=why)
+        yield msg.QUEUE_INACTIVE(
+            what=what, state=defined["STATE"], time=shown(defined["STATE_TIME"]), why=why, startq="startq"
+        )
     elif running and (silence := _silence(engine, row, limits)):
         yield msg.QUEUE_SILENT(what=what, silence=silence)
     if not row:
@@ -191,7 +193,7 @@ def inactive(engine: Engine, queue: str | None = None) -> Iterator[Message]:
     for row in not_active(engine, queue):
         groups[row[engine.side.queue]].append(row)
     for name, rows in groups.items():
-        yield msg.SUBSCRIPTIONS_INACTIVE(engine=engine, queue=name, names=states(rows))
+        yield msg.SUBSCRIPTIONS_INACTIVE(engine=engine, state=states(rows), why=f"is on {name}", remedy="")
 
 
 def _trace(engine: Engine, since: datetime) -> Iterator[Message]:
@@ -250,4 +252,4 @@ def _mismatches(engine: Engine) -> Iterator[Message]:
             if gone := sorted(name for name in subscribed[sub["SUBNAME"], sub["Q"]] if name not in table.columns):
                 yield msg.COLUMNS_GONE(**fields, columns=some(gone))
             if engine.side == QCAP and not table.data_capture:
-                yield msg.NO_DATA_CAPTURE(**fields)
+                yield msg.NO_DATA_CAPTURE(**fields, db=engine.db.name, sql="ALTER TABLE", repair="asntrep")

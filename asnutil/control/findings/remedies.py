@@ -1,0 +1,46 @@
+"""The commands that findings tell people to type."""
+
+import re
+from shlex import quote
+
+from asnutil.control.engines import Engine
+from asnutil.control.maps import Subscription
+from asnutil.control.sides import QCAP
+from asnutil.db2.model import Key
+
+_PLAIN = re.compile(r"[A-Z0-9_@#$.]+")
+
+
+def parameter(keyword: str, *parts: str) -> str:
+    """As a shell takes it. A name that is not plain keeps its case in double quotes."""
+    names = (part if _PLAIN.fullmatch(part) else '"' + part.replace('"', '""') + '"' for part in parts)
+    return quote(f"{keyword}={'.'.join(names)}")
+
+
+def dotted(table: Key, column: str = "") -> str:
+    return ".".join(filter(None, (*table, column)))
+
+
+def at(program: str, engine: Engine) -> str:
+    return f"{program} DB={engine.db.name} {parameter('SCHEMA', engine.schema)}"
+
+
+def for_subscription(program: str, subscription: Subscription) -> str:
+    """One of our programs, at the Q Capture end."""
+    capture, receive = subscription.queue_map.capture, subscription.queue_map.receive
+    named = receive.other_end if receive else None
+    elsewhere = f"{program} DB={named.database} SCHEMA={named.schema}" if named else program
+    return f"{at(program, capture) if capture else elsewhere} {parameter('SUBNAME', subscription.name)}"
+
+
+def _addressed(engine: Engine) -> str:
+    word = "capture" if engine.side == QCAP else "apply"
+    return f"{word}_server={engine.db.name} {word}_schema={engine.schema}"
+
+
+def start_engine(engine: Engine) -> str:
+    return f"{'asnqcap' if engine.side == QCAP else 'asnqapp'} {_addressed(engine)}"
+
+
+def start_queue(engine: Engine, queue: str) -> str:
+    return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} startq={quote(queue)}"

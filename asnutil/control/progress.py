@@ -1,0 +1,178 @@
+"""What the monitor tables prove: that an engine runs, that a queue moves, that a subscription flows."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from asnutil.control.engines import Engine, QApply, QCapture
+from asnutil.control.letters import QueueState, State
+from asnutil.control.maps import QueueMap, Subscription
+from asnutil.db2.database import Record
+from asnutil.db2.sql import equals
+from asnutil.db2.times import SKEW, duration, shown, sql_time, timestamp
+from asnutil.messages import AsnError
+
+NEVER = "1901"  # a time before this stands for none
+_LONGEST_JOB = timedelta(minutes=10)  # rows keep coming after we have read the clock
+_SMALLEST_ZONE_STEP = timedelta(minutes=15)
+
+
+class Pulse(NamedTuple):
+    """The last sign of life of an engine, or of one of its queues."""
+
+    row: Record | None
+    silence: str = ""  # as in "it has never reported"; empty if the row is fresh
+    in_future: bool = False
+
+    @property
+    def fresh(self) -> bool:
+        return not self.silence and not self.in_future
+
+
+class Movement(NamedTuple):
+    """Of a queue map whose Q Apply reports."""
+
+    lag: timedelta  # at Q Apply's last report
+    allowed: timedelta  # the lag of an idle queue that works
+    stalled: str = ""  # why it is taken to be
+    waiting_at_target: int = 0
+    proven: bool = True  # False where an idle source and a dead channel look the same
+
+
+def pulse(engine: Engine, queue: str = "", silence: float | None = None) -> Pulse:
+    """`silence` is how many seconds old the row may be, if not two monitor intervals."""
+    row = engine.once(_last_report, engine, queue)
+    if not row:
+        return Pulse(None, "has never reported")
+    age = engine.time.now - timestamp(row["MONITOR_TIME"])
+    allowed = 2 * engine.monitor_interval + SKEW if silence is None else timedelta(seconds=silence)
+    if age <= allowed:
+        return Pulse(row, in_future=age < -_LONGEST_JOB)
+    last = f"last reported at {shown(row['MONITOR_TIME'])}, {duration(age.total_seconds())} ago"
+    return Pulse(row, f"{last}, and a monitor row is due every {duration(engine.monitor_interval.total_seconds())}")
+
+
+def _last_report(engine: Engine, queue: str) -> Record | None:
+    return engine.newest_for(queue) if queue else engine.newest(engine.side.monitor)
+
+
+def log_time(row: Record) -> str:
+    """Up to when Q Capture had read the log. An idle log's last commit gets old with nothing left to read."""
+    return str(max(row["CURRENT_LOG_TIME"], row.get("LAST_EOL_TIME") or ""))
+
+
+def log_lag(row: Record) -> float | None:
+    """Seconds that the log reader is behind. None if it has read nothing yet."""
+    read = log_time(row)
+    return None if read < NEVER else max(0.0, (timestamp(row["MONITOR_TIME"]) - timestamp(read)).total_seconds())
+
+
+def movement(queue_map: QueueMap) -> Movement | None:
+    """None unless both ends are known and have reported on the queue."""
+    return queue_map.apply.once(_movement, queue_map) if queue_map.apply else None
+
+
+def _movement(queue_map: QueueMap) -> Movement | None:
+    capture, apply, send = queue_map.capture, queue_map.apply, queue_map.send
+    if not capture or not apply or not send:
+        return None
+    sent, received = pulse(capture, queue_map.sendq).row, pulse(apply, queue_map.recvq).row
+    if not sent or not received:
+        return None
+    heartbeat = timedelta(milliseconds=send.heartbeat_interval or 0)
+    allowed = heartbeat + max(apply.monitor_interval / 2, SKEW)
+    lag = _lag(capture, apply, received)
+    at_source, at_target = sent.get("XMITQDEPTH") or 0, received["QDEPTH"]
+    nothing_yet = received["OLDEST_TRANS"] < NEVER
+    if lag <= allowed and not (nothing_yet and (at_source or at_target)):
+        return Movement(lag, allowed)
+    busy = received["TRANS_APPLIED"] or received["ROWS_APPLIED"]
+    held_in_channel = at_source and not at_target
+    if busy and not held_in_channel:
+        return Movement(lag, allowed)
+    if not heartbeat and not _had_work(capture, apply, queue_map.sendq, received, lag):
+        return Movement(timedelta(), allowed, proven=False)
+    since = "since Q Apply started" if nothing_yet else f"for {duration(lag.total_seconds())}"
+    why = f"nothing new was applied {since}, with {at_source} messages waiting at the source, {at_target} at the target"
+    return Movement(lag, allowed, why, at_target)
+
+
+def _lag(capture: QCapture, apply: QApply, received: Record) -> timedelta:
+    """How old OLDEST_TRANS was at that row. Its zone is unconfirmed, so the source's clock may only refine it."""
+    proven = least_lag(apply, received)
+    if received["OLDEST_TRANS"] < NEVER:
+        return proven
+    by_clock = _at_source(capture, apply, received) - timestamp(received["OLDEST_TRANS"])
+    return by_clock if proven < by_clock < proven + _SMALLEST_ZONE_STEP else proven
+
+
+def _at_source(capture: QCapture, apply: QApply, received: Record) -> datetime:
+    """What the source's clock showed when Q Apply wrote that row."""
+    return capture.time.now - (apply.time.now - timestamp(received["MONITOR_TIME"]))
+
+
+def least_lag(apply: QApply, received: Record) -> timedelta:
+    """What Q Apply's rows alone prove of the lag at that row: by how much more time went on than OLDEST_TRANS did."""
+    reported, point = timestamp(received["MONITOR_TIME"]), received["OLDEST_TRANS"]
+    earlier = (equals("RECVQ", received["RECVQ"]), f"MONITOR_TIME <= {sql_time(reported)}")
+    before = apply.newest(apply.side.monitor, *earlier, f"OLDEST_TRANS <> {sql_time(timestamp(point))}")
+    since = [f"MONITOR_TIME > {sql_time(timestamp(before['MONITOR_TIME']))}"] if before else []
+    [first] = apply.rows(apply.side.monitor, "MIN(MONITOR_TIME) AS SEEN", *earlier, *since)
+    standing = reported - timestamp(first["SEEN"]) if first["SEEN"] else timedelta()
+    if not before or min(point, before["OLDEST_TRANS"]) < NEVER or point < before["OLDEST_TRANS"]:
+        return standing
+    gained = timestamp(point) - timestamp(before["OLDEST_TRANS"])
+    return max(standing, reported - timestamp(before["MONITOR_TIME"]) - gained)
+
+
+def _had_work(capture: QCapture, apply: QApply, sendq: str, received: Record, lag: timedelta) -> bool:
+    """Whether Q Capture sent something after the last arrival, and early enough for Q Apply to have reported it."""
+    reported = _at_source(capture, apply, received)
+    its_rows = (equals("SENDQ", sendq), f"MONITOR_TIME <= {sql_time(reported - SKEW)}")
+    # The first row after an arrival still counts the transaction that arrived.
+    after_arrival = f"MONITOR_TIME > {sql_time(reported - lag + capture.monitor_interval + SKEW)}"
+    if capture.newest(capture.side.queue_monitor, *its_rows, after_arrival, "TRANS_PUBLISHED > 0"):
+        return True
+    sent = capture.newest(capture.side.queue_monitor, *its_rows) or {}
+    return bool(sent.get("XMITQDEPTH")) and lag > capture.monitor_interval + SKEW
+
+
+def why_not_flowing(subscription: Subscription) -> str:
+    """Nothing only if both ends show that its changes arrive. A publication has one end."""
+    queue_map = subscription.queue_map
+    if queue_map.unknown:
+        return f"an end of its queue is unknown: {queue_map.unknown.rstrip('.')}"
+    ends = ((queue_map.capture, subscription.capture), (queue_map.apply, subscription.apply))
+    for engine, half in ends:
+        if engine and not half:
+            return f"it has no half at {engine}"
+        if half and half.state != State.ACTIVE:
+            return f"it is in state {half.state} at {engine}"
+    return why_not_moving(queue_map)
+
+
+def why_not_moving(queue_map: QueueMap) -> str:
+    """The same for a queue map whose ends are known."""
+    engine = queue_map.capture or queue_map.apply
+    assert engine
+    return engine.once(_why_not_moving, queue_map)
+
+
+def _why_not_moving(queue_map: QueueMap) -> str:
+    try:
+        for engine, queue in queue_map.ends:
+            if reason := _why_not_working(engine, queue):
+                return reason
+        moved = movement(queue_map)
+    except AsnError as error:
+        return error.messages[0].text.rstrip(".")
+    return f"its queue is stalled: {moved.stalled}" if moved and moved.stalled else ""
+
+
+def _why_not_working(engine: QCapture | QApply, queue: str) -> str:
+    state = engine.queues[queue].state
+    if state != QueueState.ACTIVE:
+        return f"{engine} has {queue} in state {state}"
+    for what, sign in ((str(engine), pulse(engine)), (f"queue {queue} of {engine}", pulse(engine, queue))):
+        if not sign.fresh:
+            return f"{what} {sign.silence or 'has a monitor row that lies in the future'}"
+    return ""
