@@ -9,11 +9,11 @@ from asnutil import __version__
 from asnutil.batch.job import Job
 from asnutil.batch.keywords import ALLOW, CODEPAGE
 from asnutil.batch.outputs import Outputs
+from asnutil.db2.catalog import current_user
 from asnutil.db2.database import Database, SqlError, run
 from asnutil.db2.plan import COMMIT, Edit, Plan, Risk, Step, script
 from asnutil.messages import AsnError, Message, some
 from asnutil.messages import batch as msg
-from asnutil.zos.cards import records
 
 _NO_ANSWER = ("08", "40003", "58", "HY")  # SQLSTATEs of a connection or a driver that failed
 
@@ -27,6 +27,8 @@ class Delivery(NamedTuple):
 def deliver(job: Job, deliveries: Sequence[Delivery], *, run_now: bool) -> None:
     """Every script is written before any is run. A plan with no work gets one too, so that no stale one is run."""
     permit(job, [risk for delivery in deliveries for risk in delivery.plan.risks], run_now=run_now)
+    for plan, outputs, _ in deliveries:
+        outputs.claim("SQL", *(["BAK"] if _needs_undo(plan, outputs) else []))
     for delivery in deliveries:
         _write(job, delivery.plan, delivery.outputs)
     for delivery in deliveries:
@@ -52,13 +54,16 @@ def permit(job: Job, risks: Iterable[Risk], *, run_now: bool) -> None:
 
 def _write(job: Job, plan: Plan, outputs: Outputs) -> None:
     # The undo comes first, so that no script is ever without it, or beside that of an earlier one.
-    if any(plan.undo) or (plan.has_work and job.files.exists(outputs.location("BAK"))):
+    if _needs_undo(plan, outputs):
         _keep_earlier_undo(job, plan, outputs)
         undoes = f"Undoes {outputs.name('SQL')}." if any(plan.undo) else f"Nothing can undo {outputs.name('SQL')}."
-        outputs.write(
-            "BAK", _script(job, plan.db, [undoes, *filter(None, [plan.undo_note])], plan.undo), private=plan.users_data
-        )
+        heading = [undoes, *filter(None, [plan.undo_note])]
+        outputs.write("BAK", _script(job, plan.db, heading, plan.undo), private=plan.users_data)
     outputs.write("SQL", _script(job, plan.db, [plan.purpose], plan.steps), private=plan.users_data)
+
+
+def _needs_undo(plan: Plan, outputs: Outputs) -> bool:
+    return any(plan.undo) or (plan.has_work and outputs.exists("BAK"))
 
 
 def _script(job: Job, db: Database, purpose: Sequence[str], steps: Iterable[Step]) -> Iterable[str]:
@@ -69,11 +74,23 @@ def _script(job: Job, db: Database, purpose: Sequence[str], steps: Iterable[Step
 
 
 def _keep_earlier_undo(job: Job, plan: Plan, outputs: Outputs) -> None:
-    """An undo script may still be needed when a later plan replaces it, so it stays runnable as .OLD."""
-    if job.files.exists(outputs.location("BAK")):
-        earlier = records(job.files.read(outputs.location("BAK")))
-        if _statements(earlier) != _statements(script([], plan.undo, plan.db.platform)):
-            outputs.write("OLD", earlier, private=plan.users_data)
+    """Any runner may have run the earlier script. So its undo stays runnable as .OLD, and that as .U01 and so on."""
+    if not outputs.exists("BAK"):
+        return
+    earlier = _lines(job, outputs, "BAK")
+    statements = _statements(earlier)
+    if not statements or statements == _statements(script([], plan.undo, plan.db.platform)):
+        return
+    outputs.claim("OLD")
+    older = _lines(job, outputs, "OLD") if outputs.exists("OLD") else []
+    if _statements(older) not in ([], statements):
+        outputs.write(outputs.next_archive(), older, private=True)
+    outputs.write("OLD", earlier, private=True)
+    job.report.say(msg.UNDO_KEPT(name=outputs.name("OLD")))
+
+
+def _lines(job: Job, outputs: Outputs, kind: str) -> list[str]:
+    return [line.rstrip("\n") for line in job.files.lines(outputs.location(kind))]
 
 
 def _statements(lines: Iterable[str]) -> list[str]:
@@ -85,6 +102,7 @@ def _run(job: Job, plan: Plan, outputs: Outputs) -> None:
     db, report = plan.db, job.report
     done = committed = 0
     edits: list[Edit] = []  # of this unit of work
+    user = current_user(db)
     outputs.log.flush()
     for step in plan.steps:
         if failure := _failure(job, plan, step):
@@ -96,7 +114,7 @@ def _run(job: Job, plan: Plan, outputs: Outputs) -> None:
         if step == COMMIT and done > committed:
             committed = done
             report.committed(db.name)
-            outputs.log.committed(db, committed, edits)
+            outputs.log.committed(db, user, committed, edits)
             edits = []
     report.say(msg.RAN(count=committed, db=db.name))
 

@@ -1,6 +1,7 @@
 """A program, and what one run of it is handed."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ class Job:
     def __init__(self, parameters: Parameters, sysin: str, site: Site, report: Report) -> None:
         self.parameters, self.sysin, self.site, self.report = parameters, sysin, site, report
         self._open: list[Database] = []
+        self.claimed: set[str] = set()  # its outputs, by their resolved names
+        self.held = ExitStack()  # what it lets go when it ends
 
     @cached_property
     def files(self) -> Files:
@@ -36,6 +39,7 @@ class Job:
         return self._open[-1]
 
     def close(self) -> None:
+        self.held.close()
         for db in self._open:
             db.close()
 

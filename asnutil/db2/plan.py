@@ -12,6 +12,10 @@ from asnutil.messages import Message
 from asnutil.zos.names import DEFAULT_CODEPAGE, national
 
 GUARD_SQLSTATE = "75001"
+_UNDER_OTHER_RUNNERS = (
+    "A runner that goes on after an error, such as DSNTIAD or db2 -tf, passes a failed guard. "
+    "Rows are then safe, because each change carries its conditions. DDL cannot, and would run."
+)
 
 
 class Edit(NamedTuple):
@@ -112,13 +116,16 @@ def script(
         yield from comment(paragraph)
     if platform == "luw":
         yield from comment("Run it with db2 +c -stf FILE, and after an error give db2 ROLLBACK.")
+    yield from comment(_UNDER_OTHER_RUNNERS)
     noted: set[str] = set()  # in this unit of work
     for step in steps:
         for hazard in step.hazards:
             if hazard not in noted:
                 yield from comment(f"Note: {hazard}")
         noted.update(step.hazards)
-        yield from wrapped(step.sql, platform)
+        # Nobody has confirmed that MAXERRORS 1 stops at the first error, and does not tolerate one.
+        for _ in range(2 if step.is_guard and platform == "zos" else 1):
+            yield from wrapped(step.sql, platform)
         if step == COMMIT:
             noted.clear()
             yield "--"

@@ -91,6 +91,35 @@ OVERTAKEN = Entry(
     "A statement changed no row on {db}, because the tables changed since the plan was made. Run the job again.",
     "Each statement carries the conditions of its plan. An engine, a person or another job got there first.",
 )
+NOT_THIS_JOBS = Entry(
+    28,
+    DONE,
+    "{name} is left from an earlier job. It is not this job's script, so do not run it in this job's place.",
+    "A job that is refused or fails writes no script, and leaves an earlier one as it is.",
+)
+UNDO_KEPT = Entry(
+    29,
+    DONE,
+    "The undo of an earlier plan is now {name}.",
+    "That plan may have been run, so its undo is never overwritten. Undo in this order: .BAK, .OLD, and then "
+    ".U01 and its kin from the highest number down. Delete those that you no longer need.",
+)
+NOT_REPLACED = Entry(
+    35,
+    FAILED,
+    "{name} is not written: {reason}. Give the output another name, or move that file.",
+    "No output replaces an input, a read-only file or another output of the same job. "
+    "ASNPATH= and SQLOUT= name scripts and logs.",
+)
+IN_USE = Entry(
+    36,
+    FAILED,
+    "Another job is using {name}. Run this one after it, or give it outputs of its own with ASNPATH= or SQLOUT=.",
+    "Two jobs at once would leave one's script beside the other's undo.",
+)
+OTHER_LOG = Entry(
+    37, DONE, "Another job is writing {usual}, so this one's log is {name}.", "Two jobs never mix their records."
+)
 NO_SQL = Entry(
     30,
     FAILED,

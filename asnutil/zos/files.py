@@ -44,12 +44,19 @@ def read_stream(stream: TextIO) -> str:
     return text
 
 
+def _is_read_only(path: str) -> bool:
+    """Renaming would replace such a file, and a superuser may write any. But someone has marked it to be kept."""
+    return os.path.isfile(path) and not (os.stat(path).st_mode & 0o222 and os.access(path, os.W_OK))
+
+
 @contextmanager
 def replacing(path: str) -> Iterator[TextIO]:
     """Open a file that takes the place of the old one only when it is complete."""
     path = os.path.realpath(path)
     if os.path.exists(path) and not os.path.isfile(path):
         raise ValueError("it is not a regular file")
+    if _is_read_only(path):
+        raise ValueError("it is read-only")
     draft = f"{path}.{os.getpid()}.part"
     try:
         with open(draft, "w", encoding="utf-8") as file:
@@ -107,6 +114,10 @@ class Files:
             else:
                 with open(location, encoding=_TEXT, errors="replace") as file:
                     yield from iter(lambda: file.readline(MAX_LINE), "")
+
+    def is_read_only(self, location: str) -> bool:
+        """Only the attempt shows whether a data set may be written."""
+        return not is_data_set(location) and _is_read_only(location)
 
     def write(self, location: str, lines: Iterable[str]) -> None:
         """Whole or not at all."""
