@@ -12,8 +12,8 @@ from asnutil.compare.ranges import Range, Ranges, Scope
 from asnutil.compare.scan import Checksums, Surplus, Tally
 from asnutil.compare.trial import objection
 from asnutil.compare.turns import Pause, Task, in_turn, pause
-from asnutil.compare.values import Value, Values
 from asnutil.db2.database import SqlError
+from asnutil.db2.values import Value, Values
 from asnutil.messages import Message
 from asnutil.messages import compare as msg
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from asnutil.compare.comparison import Difference, Images
 from asnutil.compare.pairs import Pair, digest, encoded
 from asnutil.compare.ranges import Scope
-from asnutil.compare.values import Value, Values, plain
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.database import Database, read
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Column, DataType, Placement, Table
 from asnutil.db2.sql import identifier, identifiers, literal
+from asnutil.db2.values import Value, Values, plain
 from asnutil.messages import compare as msg
 
 _NAMES = ("SOURCE_SCHEMA", "SOURCE_TABLE", "TARGET_SCHEMA", "TARGET_TABLE")

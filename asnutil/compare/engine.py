@@ -6,10 +6,10 @@ Db2 hashes stored bytes, so a row is first written as text that no other row has
 from collections.abc import Sequence
 
 from asnutil.compare.links import Link
-from asnutil.compare.values import Form
 from asnutil.db2.database import read, read_records
 from asnutil.db2.model import DataType, Table
 from asnutil.db2.sql import literal
+from asnutil.db2.values import Form
 
 Field = tuple[str, Form]  # a column's SQL, and how it is compared
 

@@ -14,9 +14,9 @@ from typing import NamedTuple, TypeVar
 from asnutil.compare.engine import ENGINES
 from asnutil.compare.links import Link
 from asnutil.compare.queries import Query
-from asnutil.compare.values import Form, Value, Values, constant, form_of, plain, unpadded
 from asnutil.db2.database import Row, SqlError
 from asnutil.db2.model import LOBS
+from asnutil.db2.values import Form, Value, Values, constant, form_of, plain, unpadded
 from asnutil.messages import compare as msg
 
 T = TypeVar("T")

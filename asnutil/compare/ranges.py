@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from asnutil.compare.pairs import ROWS, Pair, Side, all_of, where
-from asnutil.compare.values import RANGE_KINDS, Form, Value, plain, typed, unpadded
+from asnutil.db2.values import RANGE_KINDS, Form, Value, plain, typed, unpadded
 from asnutil.messages import compare as msg
 
 RANGE_ROWS = 100_000

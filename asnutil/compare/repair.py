@@ -4,10 +4,8 @@ Each statement names every value that it expects, so it leaves alone a row that 
 and a second run does nothing. Rows are held as the target stores them, so that the undo brings back what was there.
 """
 
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import cached_property
 from hashlib import md5
 from typing import NamedTuple
@@ -16,11 +14,11 @@ from asnutil.compare import queries
 from asnutil.compare.comparison import Images, image, row_digest
 from asnutil.compare.pairs import MOST_TERMS, Pair, Side, all_of, batches, encoded, where
 from asnutil.compare.scan import is_substituted
-from asnutil.compare.values import Form, Value, Values, constant, form_of, kind_of, plain, unpadded
 from asnutil.db2 import ddl
-from asnutil.db2.model import INTEGERS, LOBS, Column
+from asnutil.db2.model import LOBS, Column
 from asnutil.db2.plan import COMMIT, Step, count_is
 from asnutil.db2.sql import identifier
+from asnutil.db2.values import Value, Values, constant, fits, form_of, kind_of, plain, stored, unpadded
 from asnutil.messages import compare as msg
 
 LONGEST_VALUE = 16_000  # bytes: its constant must be one VARCHAR, whatever the code page
@@ -127,7 +125,7 @@ class Repair:
         wanted = list(missing.elements())
         if is_substituted(encoded([wanted, *(row[: self._width] for row in stored)])):
             raise _Refused(_SUBSTITUTED)
-        added = [tuple(map(_as_stored, row, self._columns, self._forms)) for row in wanted]
+        added = [tuple(map(self._as_stored, row, self._columns)) for row in wanted]
         # Rows that the compared columns do not tell apart would all be hit by a statement that is meant for one.
         twins = set(map(self._compared, right)).intersection([*map(self._compared, wrong), *wanted])
         if len(wrong) == len(added) == 1 and not twins:
@@ -149,6 +147,11 @@ class Repair:
             raise _Refused(_SUBSTITUTED)
         old, new = Counter(stored), Counter(right + added)
         return Fix(key, self._steps(key, old, new), self._steps(key, new, old))
+
+    def _as_stored(self, value: Value, column: Column) -> Value:
+        if not fits(value, column, self.pair.target.db.platform):
+            raise _Refused(f"{column.name}, {column.type}, cannot hold the source's value")
+        return stored(value, column.type)
 
     def _update(self, before: Values, after: Values) -> Step:
         changed = [n for n, value in enumerate(after) if value != before[n]]
@@ -211,34 +214,6 @@ class Repair:
             if isinstance(value, str) and type.bit:  # and pads bit data with blanks
                 terms.append(f"LENGTH({name}) = {len(value) // 2}")
         return "\n  AND ".join(filter(None, [*terms, self._filter]))
-
-
-def _as_stored(value: Value, column: Column, form: Form) -> Value:
-    if not _fits(value, column):
-        raise _Refused(f"{column.name}, {column.type}, cannot hold the source's value")
-    if value is not None and form.kind == "integer":
-        return int(Decimal(str(value)))
-    return plain(form)(value)
-
-
-def _fits(value: Value, column: Column) -> bool:
-    """False where Db2 would round the value or cut it, mostly without a word."""
-    type = column.type
-    if value is None:
-        return column.nullable
-    if type.name in INTEGERS:
-        number, limit = Decimal(str(value)), 2 ** (8 * type.row_bytes - 1)
-        return number.is_finite() and number == int(number) and -limit <= number < limit
-    if type.name == "DECIMAL":
-        whole, _, fraction = f"{Decimal(str(value)):f}".lstrip("-0").partition(".")
-        fits = len(fraction.rstrip("0")) <= type.scale and len(whole) <= type.length - type.scale
-        return fits and Decimal(str(value)).is_finite()
-    if type.name == "DECFLOAT":
-        return len("".join(map(str, Decimal(str(value)).as_tuple().digits)).rstrip("0")) <= type.length
-    if type.name == "REAL":
-        return array("f", [float(value)])[0] == float(value)
-    sizes = {"timestamp": len(str(value)) - 20, "text": len(str(value)), "binary": len(str(value)) // 2}
-    return sizes.get(kind_of(type), 0) <= type.length
 
 
 def in_units(work: Iterable[list[Step]], rows: int) -> list[Step]:

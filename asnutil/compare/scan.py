@@ -23,8 +23,8 @@ from asnutil.compare.pairs import (
     where,
 )
 from asnutil.compare.ranges import Range
-from asnutil.compare.values import Values
 from asnutil.db2.database import Row
+from asnutil.db2.values import Values
 from asnutil.messages import compare as msg
 
 Surplus = dict[bytes, int]  # by a row's digest, how many more copies the source has than the target

@@ -5,10 +5,10 @@ from functools import lru_cache
 from asnutil.compare.engine import ENGINES
 from asnutil.compare.links import Link
 from asnutil.compare.pairs import Pair
-from asnutil.compare.values import MAX_DIGITS, Form, form_of, kind_of
 from asnutil.db2.database import SqlError
 from asnutil.db2.model import DataType
 from asnutil.db2.sql import quoted
+from asnutil.db2.values import MAX_DIGITS, Form, form_of, kind_of
 
 _TEXTS = ("", " ", "a", "A", "a ", "N", "*", "a*;*", "[!|^]", "\xe9", "x" * 40 + "1", "x" * 40 + "2")
 _BYTES = ("''", "'00'", "'0000'", "'20'", "'40'", "'FF'")
@@ -48,7 +48,7 @@ def _has_checksum(form: Form, types: list[DataType | None]) -> bool:
     kinds = set(map(kind_of, types))
     if "other" in kinds or (form.kind == "decimal" and form.length > MAX_DIGITS):
         return False
-    return form.kind != "float" or kinds == {"float"}
+    return "float" not in kinds or kinds == {"float"}
 
 
 @lru_cache(64)

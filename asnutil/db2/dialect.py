@@ -30,6 +30,11 @@ class Dialect(Protocol):
     USER: str  # the register that holds the id which a script's grants come from
     SESSION: Sequence[str]  # statements that a script starts with
     ROW_LIMIT_IS_FIRM: bool
+    AS_UNICODE: str  # after a string type in a CAST
+    UNICODE_DUMMY: str  # a table of one row, from which constants keep every character
+
+    def md5(self, sql: str) -> str:
+        """The MD5 of a string's stored bytes, as binary data."""
 
     def column(self, row: Row) -> Column: ...
 

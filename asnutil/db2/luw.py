@@ -49,6 +49,8 @@ USER = "USER"
 # By default LUW waits for a lock for ever, and a running engine never gives up its own.
 SESSION: Sequence[str] = ("SET CURRENT LOCK TIMEOUT 30",)
 ROW_LIMIT_IS_FIRM = False  # extended row size lets a long row overflow its page
+AS_UNICODE = ""  # a database has one code page
+UNICODE_DUMMY = "SYSIBM.SYSDUMMY1"
 
 ROW_LIMITS = {4096: 4005, 8192: 8101, 16384: 16293, 32768: 32677}
 TYPE_NAMES = {"CHARACTER": "CHAR", "LONG VARCHAR": "VARCHAR", "LONG VARGRAPHIC": "VARGRAPHIC"}
@@ -113,3 +115,7 @@ def hazards(table: Table, old: Column | None, new: Column) -> tuple[str, ...]:
     if old and needs_reorg(old, new):
         return ("The table is unusable until the REORG that follows, whose time grows with its rows.",)
     return ()
+
+
+def md5(sql: str) -> str:
+    return f"HASH({sql}, 0)"

@@ -46,6 +46,8 @@ TABLESPACES = (
 USER = "CURRENT SQLID"
 SESSION: Sequence[str] = ()
 ROW_LIMIT_IS_FIRM = True
+AS_UNICODE = " CCSID UNICODE"
+UNICODE_DUMMY = "SYSIBM.SYSDUMMYU"
 
 ROW_LIMITS = {4: 4056, 8: 8138, 16: 16330, 32: 32714}  # by page size in KB
 TYPE_NAMES = {
@@ -161,3 +163,7 @@ def hazards(table: Table, old: Column | None, new: Column) -> tuple[str, ...]:
     if old and any(old.name in index.columns for index in table.indexes):
         found.append("An index on the column may be left rebuild-pending; rebuild it before the engine starts.")
     return tuple(found)
+
+
+def md5(sql: str) -> str:
+    return f"HASH_MD5({sql})"  # HASH needs APPLCOMPAT V12R1M506, which ODBC's packages often lack

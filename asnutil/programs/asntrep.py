@@ -12,8 +12,8 @@ from asnutil.compare.difftable import DiffTable, Listed
 from asnutil.compare.pairs import Pair
 from asnutil.compare.repair import Repair, in_units
 from asnutil.compare.turns import Task
-from asnutil.compare.values import Values
 from asnutil.db2.plan import Plan, guard
+from asnutil.db2.values import Values
 from asnutil.messages import Message, some
 from asnutil.messages import compare as msg
 from asnutil.messages.batch import CONFLICT

@@ -1,11 +1,12 @@
-"""What it means for two values to be equal, when their columns may differ in type, size and padding."""
+"""Typed values: when two are equal, how one is fetched and written as SQL, and whether a column can hold it."""
 
 import re
+from array import array
 from collections.abc import Callable
 from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
-from asnutil.db2.model import INTEGERS, DataType
+from asnutil.db2.model import INTEGERS, Column, DataType, Platform
 from asnutil.db2.sql import literal
 
 Value = None | int | float | str  # in plain form: equal values are identical, and binary data is hexadecimal
@@ -13,7 +14,8 @@ Values = tuple[Value, ...]
 
 MAX_DIGITS = 31
 _DIGITS = Context(prec=80, traps=[])
-_NUMBERS = ("integer", "decimal", "decfloat", "float")  # two of these are compared as the later one
+_EXACT = ("integer", "decimal", "decfloat")  # two of these are compared as the later one
+NUMBER_KINDS = (*_EXACT, "float")
 _KINDS = {
     **dict.fromkeys(INTEGERS, "integer"),
     **dict.fromkeys(("REAL", "DOUBLE"), "float"),
@@ -58,10 +60,8 @@ def form_of(*types: DataType | None) -> Form:
     """ValueError if the types have no values in common."""
     known = [type for type in types if type]
     kinds = {kind_of(type) for type in known} or {"other"}
-    if kinds <= set(_NUMBERS):
-        kind = max(kinds if len(known) == len(types) else {*kinds, "decimal"}, key=_NUMBERS.index)
-        scale = max(type.scale for type in known)
-        return Form(kind, max(INTEGERS.get(type.name, type.length) - type.scale for type in known) + scale, scale)
+    if kinds <= set(NUMBER_KINDS):
+        return _number_form(known, kinds if len(known) == len(types) else {*kinds, "decimal"})
     if len(kinds) > 1:
         raise ValueError(" and ".join(map(str, known)))
     kind = kinds.pop()
@@ -69,9 +69,20 @@ def form_of(*types: DataType | None) -> Form:
     return Form(kind, max((type.length for type in known), default=0), 0, padded)
 
 
+def _number_form(types: list[DataType], kinds: set[str]) -> Form:
+    if "float" in kinds:  # a float would round the other column's digits
+        return Form("float") if kinds == {"float"} else Form("decfloat", 34)
+    scale = max(type.scale for type in types)
+    whole = max(INTEGERS.get(type.name, type.length) - type.scale for type in types)
+    return Form(max(kinds, key=_EXACT.index), whole + scale, scale)
+
+
 def _number(value: Any) -> Value:
+    """A float stands for the shortest decimal that gives it back, or for the very BIGINT that it is."""
     if value is None:
         return None
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**63:
+        value = int(value)
     number = _DIGITS.create_decimal(str(value).replace(",", ".")).normalize(_DIGITS)
     return format(number, "f") if number else "0"
 
@@ -112,13 +123,64 @@ def constant(value: Value, form: Form, type: DataType | None) -> str:
     """A plain value as SQL, for a column of this type."""
     if value is None:
         return "NULL"
-    if isinstance(value, float):
-        return f"{value:.16E}"
+    if isinstance(value, float) or kind_of(type) == "float":
+        return f"{float(value):.16E}"
     if form.kind == "decfloat":
         return f"CAST('{Decimal(value).normalize(_DIGITS)}' AS DECFLOAT(34))"
-    if form.kind in _NUMBERS:
+    if form.kind in NUMBER_KINDS:
         return str(value)
     if form.kind == "binary":
         digits = literal(bytes.fromhex(str(value)))
         return digits if type is None or type.bit else digits.replace("X'", "BX'")
     return literal(value)
+
+
+def fetched(column: str, type: DataType | None) -> str:
+    """The SQL that brings a column's value whole through the driver.
+
+    That takes hour 24 for 0, cuts to microseconds and drops a time zone. It gives null for a ROWID, and before
+    ibm_db 3.4 it fails on a long DECFLOAT.
+    """
+    name = type.name if type else ""
+    if name == "TIME":
+        return f"CHAR({column}, ISO)"
+    if name == "ROWID":
+        return f"HEX({column})"
+    return f"VARCHAR({column})" if name.startswith("TIMESTAMP") or name == "DECFLOAT" else column
+
+
+def stored(value: Value, type: DataType) -> Value:
+    """A plain value that fits this type, in that type's own plain form."""
+    if value is not None and type.name in INTEGERS:
+        return int(Decimal(str(value)))
+    return plain(form_of(type))(value)
+
+
+def fits(value: Value, column: Column, platform: Platform) -> bool:
+    """False where Db2 would round a plain value or cut it, mostly without a word."""
+    type, kind = column.type, kind_of(column.type)
+    if value is None:
+        return column.nullable
+    if kind in NUMBER_KINDS:
+        return _number_fits(value, type)
+    text = str(value)
+    # LUW counts the bytes of UTF-8. On z/OS they depend on the table's code page, and are no fewer than the characters.
+    in_bytes = platform == "luw" and type.name in ("CHAR", "VARCHAR", "CLOB")
+    sizes = {"timestamp": len(text) - 20, "text": len(text.encode() if in_bytes else text), "binary": len(text) // 2}
+    return sizes.get(kind, 0) <= type.length
+
+
+def _number_fits(value: int | float | str, type: DataType) -> bool:
+    if kind_of(type) == "float":
+        nearest = array("f" if type.name == "REAL" else "d", [float(value)])[0]
+        return _number(nearest) == _number(value)
+    number = Decimal(str(value))
+    if type.name == "DECFLOAT":
+        return len("".join(map(str, number.as_tuple().digits)).rstrip("0")) <= type.length
+    if not number.is_finite():
+        return False
+    if type.name in INTEGERS:
+        limit = 2 ** (8 * type.row_bytes - 1)
+        return number == int(number) and -limit <= number < limit
+    whole, _, fraction = f"{number:f}".lstrip("-0").partition(".")
+    return len(fraction.rstrip("0")) <= type.scale and len(whole) <= type.length - type.scale
