@@ -115,3 +115,10 @@ MISSING = Entry(
     "{what}",
     "One part of the install check failed. The installation guide says how to provide each prerequisite.",
 )
+NO_SUBSYSTEM = Entry(
+    142,
+    FAILED,
+    "{program} cannot attach to {db}, which is a Db2 LUW database and no z/OS subsystem. "
+    "Run the script with ASNSQL DB={db}, or with db2 +c -stf on its server.",
+    "DSN SYSTEM() takes only a subsystem of the z/OS system that runs the job, so this step would fail there too.",
+)

@@ -85,18 +85,35 @@ def _term(stack: list[str], find: Find) -> Test:
         if _next(stack) != ")":
             raise ValueError("the parentheses of the IF do not pair")
         return inner
-    step, _, keyword = word.rpartition(".")
-    at = find(step) if step else None
     comparison = _next(stack) if stack[-1] in _COMPARISONS else ""
     value = _next(stack) if comparison else "TRUE"
+    return _relation(word, comparison, value, find)
+
+
+def _relation(subject: str, comparison: str, value: str, find: Find) -> Test:
+    if subject.isdigit() and comparison:  # a symbol's value
+        holds = _COMPARISONS[comparison](_code(subject), _code(value))
+        return lambda codes: holds
+    step, _, keyword = subject.rpartition(".")
+    at = find(step) if step else None
     if keyword == "RC" and comparison:
-        compare, code = _COMPARISONS[comparison], _code(value)
-        if at is None:
-            return lambda codes: compare(max(filter(None, codes), default=0), code)
-        return lambda codes: (rc := codes[at]) is not None and compare(rc, code)
-    if comparison in ("", "=", "EQ"):
-        if keyword == "RUN" and at is not None and value in ("TRUE", "FALSE"):
-            return lambda codes: (codes[at] is not None) == (value == "TRUE")
-        if keyword == "ABENDCC" or (keyword == "ABEND" and value in ("TRUE", "FALSE")):
-            return lambda codes: value == "FALSE" and (at is None or codes[at] is not None)
-    raise ValueError(f"the IF cannot be read at {word or 'its end'}")
+        return _code_test(at, _COMPARISONS[comparison], _code(value))
+    if comparison in ("", "=", "EQ") and (test := _state_test(at, keyword, value)):
+        return test
+    raise ValueError(f"the IF cannot be read at {subject or 'its end'}")
+
+
+def _code_test(at: int | None, compare: Callable[[int, int], bool], code: int) -> Test:
+    """Of one step, or else of the highest code so far."""
+    if at is None:
+        return lambda codes: compare(max(filter(None, codes), default=0), code)
+    return lambda codes: (rc := codes[at]) is not None and compare(rc, code)
+
+
+def _state_test(at: int | None, keyword: str, value: str) -> Test | None:
+    is_truth = value in ("TRUE", "FALSE")
+    if keyword == "RUN" and at is not None and is_truth:
+        return lambda codes: (codes[at] is not None) == (value == "TRUE")
+    if keyword == "ABENDCC" or (keyword == "ABEND" and is_truth):  # no step abends here
+        return lambda codes: value == "FALSE" and (at is None or codes[at] is not None)
+    return None

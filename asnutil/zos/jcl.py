@@ -17,9 +17,14 @@ NAME = r"[A-Z@#$][A-Z0-9@#$]{0,7}"
 _HEAD = re.compile(r"//(\S*) *(\S*) *")
 _FIELD = re.compile(r"(?:'[^']*+'|[^\s'])*+('.*)?")
 _QUOTED = re.compile(r"'((?:[^']|'')*+)'")
-_DELIMITER = re.compile(r",DLM=('(?:[^']|'')*+'|[^,]*)")
-_OPERATIONS = "JOB EXEC DD PROC PEND SET IF ELSE ENDIF JCLLIB INCLUDE EXPORT OUTPUT NOTIFY SCHEDULE COMMAND"
-_BARE = ("ELSE", "ENDIF", "PEND")  # what follows them is a comment
+_DELIMITER = re.compile(r"(?:^|,)DLM=('(?:[^']|'')*+'|[^,]*)")
+_OPERATIONS = (
+    *("JOB", "EXEC", "DD", "PROC", "PEND", "SET", "IF", "ELSE", "ENDIF", "JCLLIB", "INCLUDE"),
+    *("EXPORT", "OUTPUT", "NOTIFY", "SCHEDULE", "COMMAND", "CNTL", "ENDCNTL", "PRINTDEV", "XMIT"),
+)
+_BARE = ("ELSE", "ENDIF", "PEND", "ENDCNTL")  # what follows them is a comment
+_TYPOGRAPHY = re.compile("[\u2018-\u201f\u2013\u2014\xa0\t]")
+_LABEL = re.compile(r"(?:[^\W\d_]|[!@#$\xa3\xa7])[^\s.,=]{0,7}(\.[^\s.,=]{1,8})?")
 
 
 class Statement(NamedTuple):
@@ -36,6 +41,19 @@ class Statement(NamedTuple):
         """For messages. The origin is the place of the call or INCLUDE that brought it in, if any."""
         return f"{origin}, line {self.line}" if origin else f"Line {self.line}"
 
+    @property
+    def implied(self) -> bool:
+        """Whether it is the SYSIN that JES makes of data with no DD."""
+        return self.end < self.line
+
+
+class _Field(NamedTuple):
+    """The operands of a statement, as far as they could be read."""
+
+    text: str
+    last: int  # the index of its last card
+    problem: str = ""
+
 
 def scan(lines: Sequence[str]) -> Iterator[Statement]:
     """Every statement, right or wrong. Data with no DD before it is SYSIN, as JES has it."""
@@ -46,15 +64,25 @@ def scan(lines: Sequence[str]) -> Iterator[Statement]:
             continue
         found = _statement(lines, at) if lines[at].startswith("//") else Statement(at + 1, at, "SYSIN", "DD", "*")
         at = found.end
-        kind = found.operands.partition(",")[0].upper()
-        if found.operation == "DD" and kind in ("*", "DATA"):
-            given = _DELIMITER.search(found.operands)
-            delimiter = (unquoted(given[1]).replace("&&", "&") if given else "") or "/*"
-            ends = (delimiter, "//") if kind == "*" else (delimiter,)
-            at = next((n for n in range(at, len(lines)) if lines[n].startswith(ends)), len(lines))
-            found = found._replace(data=lines[found.end : at])
-            at += at < len(lines) and lines[at].startswith(delimiter)
+        if found.operation == "XMIT" or (found.operation == "DD" and _data_kind(found) in ("*", "DATA")):
+            data, at = _data(lines, found)
+            found = found._replace(data=data)
         yield found
+
+
+def _data_kind(dd: Statement) -> str:
+    return dd.operands.partition(",")[0].upper()
+
+
+def _data(lines: Sequence[str], statement: Statement) -> tuple[Sequence[str], int]:
+    """A statement's in-stream data, and the index of the card after it and its delimiter."""
+    given = _DELIMITER.search(statement.operands)
+    delimiter = (unquoted(given[1]).replace("&&", "&") if given else "") or "/*"
+    ends = (delimiter, "//") if _data_kind(statement) == "*" else (delimiter,)
+    for at in range(statement.end, len(lines)):
+        if lines[at].startswith(ends):
+            return lines[statement.end : at], at + 1 if lines[at].startswith(delimiter) else at
+    return lines[statement.end :], len(lines)
 
 
 def statements(lines: Sequence[str], origin: str = "") -> list[Statement]:
@@ -83,35 +111,42 @@ def _statement(lines: Sequence[str], first: int) -> Statement:
     name, operation = head[1], head[2].upper()
     remarks: list[str] = []
     if operation in _BARE or not operation:
-        operands, last, problem = "", first, ""
+        field = _Field("", first)
+    elif operation == "IF":
+        field = _expression(lines, first, head.end(), remarks)
     else:
-        operands, last, problem = (_expression if operation == "IF" else _operands)(lines, first, head.end(), remarks)
+        field = _operands(lines, first, head.end(), remarks)
+    last = field.last
     # A character in column 72 continues the comment.
     while lines[last][LAST_COLUMN : LAST_COLUMN + 1].strip() and _is_comment(lines[last + 1 : last + 2]):
         last += 1
         remarks.append(lines[last][2:LAST_COLUMN])
-    outside = head[0] + _QUOTED.sub("", operands)
-    if odd := re.search("[\u2018-\u201f\u2013\u2014\xa0\t]", outside + lines[last][:RESUME]):
-        problem = f"the character U+{ord(odd[0]):04X} is not plain text; retype it"
-    elif not problem and re.search("[a-z]", outside):
-        problem = "JCL must be in upper case outside apostrophes"
-    elif (name or operation) and operation not in _OPERATIONS.split():
-        problem = f"{operation or name} is no JCL statement that asnutil knows; if it continues one, a comma is missing"
-    elif name and not re.fullmatch(r"(?:[^\W\d_]|[!@#$\xa3\xa7])[^\s.,=]{0,7}(\.[^\s.,=]{1,8})?", name):
-        problem = f"the name {name} is not 1 to 8 letters or digits, with no digit first"
-    return Statement(
-        first + 1, last + 1, name, operation, operands, None, problem, [*filter(None, map(str.strip, remarks))]
-    )
+    problem = _problem(name, operation, head[0] + _QUOTED.sub("", field.text), lines[last], field.problem)
+    remarks = [remark.strip() for remark in remarks if remark.strip()]
+    return Statement(first + 1, last + 1, name, operation, field.text, problem=problem, remarks=remarks)
+
+
+def _problem(name: str, operation: str, outside_apostrophes: str, last_card: str, of_operands: str) -> str:
+    """The likeliest first cause, of all that is wrong with a statement."""
+    if odd := _TYPOGRAPHY.search(outside_apostrophes + last_card[:RESUME]):
+        return f"the character U+{ord(odd[0]):04X} is not plain text; retype it"
+    if not of_operands and re.search("[a-z]", outside_apostrophes):
+        return "JCL must be in upper case outside apostrophes"
+    if (name or operation) and operation not in _OPERATIONS:
+        return f"{operation or name} is no JCL statement that asnutil knows; if it continues one, a comma is missing"
+    if name and not _LABEL.fullmatch(name):
+        return f"the name {name} is not 1 to 8 letters or digits, with no digit first"
+    return of_operands
 
 
 def _is_comment(card: Sequence[str]) -> bool:
     head = _HEAD.match(card[0]) if card else None
-    return bool(head and not head[1] and head[2] and head[2] not in _OPERATIONS.split())
+    return bool(head and not head[1] and head[2] and head[2] not in _OPERATIONS)
 
 
-def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> tuple[str, int, str]:
-    parts, opening = [], ""
-    while True:
+def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Field:
+    parts, opening = [], ""  # the apostrophe that an earlier card left open
+    for _ in range(MAX_CONTINUATIONS + 1):
         text = opening + lines[at][:LAST_COLUMN].ljust(LAST_COLUMN)[column:]
         field = _FIELD.match(text)
         assert field
@@ -119,24 +154,37 @@ def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) ->
         remarks.append(text[field.end() :])
         opening = "'" if field[1] else ""
         continued = bool(opening) or field[0].endswith(",")
-        beyond = lines[at][LAST_COLUMN:]
-        if field.end() == len(text) and beyond[:1].strip() and not (continued and len(beyond) in (1, 9)):
-            return "".join(parts), at, f"line {at + 1} passes column {LAST_COLUMN}"
+        if field.end() == len(text) and _runs_on(lines[at], continued):
+            return _Field("".join(parts), at, f"line {at + 1} passes column {LAST_COLUMN}")
         if not continued:
-            return "".join(parts), at, ""
-        if len(parts) > MAX_CONTINUATIONS:
-            return "", at, f"the statement is continued more than {MAX_CONTINUATIONS} times"
+            return _Field("".join(parts), at)
         following = _next_card(lines, at)
-        card = lines[following][:LAST_COLUMN] if following < len(lines) else ""
-        column = RESUME if opening else len(card) - len(card[2:].lstrip(" "))
-        if opening and not card.startswith("//".ljust(RESUME)):
-            return "".join(parts), at, "an apostrophe is not closed, and no line resumes the text in column 16"
-        if not opening and not (card.startswith("// ") and card[2:].strip() and column <= RESUME):
-            return "".join(parts), at, "a line ends with a comma, but the next does not resume in columns 4 to 16"
+        try:
+            column = _resumes_at(lines[following][:LAST_COLUMN] if following < len(lines) else "", bool(opening))
+        except ValueError as problem:
+            return _Field("".join(parts), at, str(problem))
         at = following
+    return _Field("", at, f"the statement is continued more than {MAX_CONTINUATIONS} times")
 
 
-def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> tuple[str, int, str]:
+def _runs_on(card: str, continued: bool) -> bool:
+    """Whether column 72 holds text, and not a continuation mark with or without a sequence number."""
+    beyond = card[LAST_COLUMN:]
+    return bool(beyond[:1].strip()) and not (continued and len(beyond) in (1, 9))
+
+
+def _resumes_at(card: str, in_apostrophes: bool) -> int:
+    if in_apostrophes:
+        if not card.startswith("//".ljust(RESUME)):
+            raise ValueError("an apostrophe is not closed, and no line resumes the text in column 16")
+        return RESUME
+    column = len(card) - len(card[2:].lstrip(" "))
+    if not (card.startswith("// ") and card[2:].strip() and column <= RESUME):
+        raise ValueError("a line ends with a comma, but the next does not resume in columns 4 to 16")
+    return column
+
+
+def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Field:
     parts = []
     while True:
         text, *then = re.split(r"\bTHEN\b", lines[at][column:LAST_COLUMN], maxsplit=1, flags=re.I)
@@ -144,7 +192,7 @@ def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) 
         remarks += then
         following = _next_card(lines, at)
         if then or following == len(lines) or not lines[following].startswith("// "):
-            return " ".join(parts), at, "" if then else "IF has no THEN"
+            return _Field(" ".join(parts), at, "" if then else "IF has no THEN")
         at, column = following, 2
 
 

@@ -12,7 +12,11 @@ from asnutil.zos.conditions import Codes, Test
 from asnutil.zos.jcl import MAX_STATEMENTS, Statement
 
 MAX_STEPS, MAX_NESTING, MAX_SYMBOL = 255, 15, 255
-EXEC_KEYWORDS = "ACCT ADDRSPC CCSID COND DYNAMNBR MEMLIMIT PARM PARMDD PERFORM RD REGION REGIONX RLSTMOUT TIME"
+EXEC_KEYWORDS = (
+    *("ABDISPCC", "ACCT", "ADDRSPC", "CCSID", "COND", "DYNAMNBR", "MEMLIMIT", "PARM", "PARMDD", "PERFORM", "RD"),
+    *("REGION", "REGIONX", "RLSTMOUT", "TIME", "TVSAMCOM", "TVSMSG"),
+)
+_MAY_HOLD_UNSET_SYMBOLS = ("JOB", "DD", "OUTPUT")
 SYMBOL = re.compile(rf"&&|&({jcl.NAME})\.?")
 _SOURCES = ("", "DSN", "SYSOUT", "PATH")  # an override that gives one of these cancels the others
 
@@ -72,12 +76,18 @@ class _Scope(NamedTuple):
     depth: int
 
 
+class _OpenIf(NamedTuple):
+    test: Test
+    steps_before: int
+    in_then: bool
+
+
 class _Reader:
     def __init__(self, member: Member, user: str) -> None:
         self.name = "NONAME"
         self.steps: list[Step] = []
         self.symbols = {"SYSUID": user}
-        self.ifs: list[tuple[Test, int, bool]] = []  # the test, the steps before it, and whether this is its THEN
+        self.ifs: list[_OpenIf] = []
         self._member = member
         self._libraries: list[str] = []
         self._procs: dict[str, list[Statement]] = {}
@@ -90,6 +100,7 @@ class _Reader:
         self._step: Step | None = None
         self._dd, self._position = "", 0
         self._given: set[tuple[str, str]] = set()
+        self._in_duplicate = False
 
     def read(self, statements: Sequence[Statement], origin: str, scope: _Scope) -> None:
         remaining = iter(statements)
@@ -117,31 +128,40 @@ class _Reader:
         raise ValueError("the PROC has no PEND")
 
     def _statement(self, statement: Statement, place: str, scope: _Scope) -> None:
-        operation = statement.operation
-        if operation in ("IF", "ELSE", "ENDIF"):
-            return self._branch(statement, scope)
-        given = _parameters(statement.operands, scope.symbols, strict=operation not in ("JOB", "DD", "OUTPUT"))
-        if operation == "JOB":
-            self._job(statement.name, given)
-        elif operation == "EXEC":
-            self._exec(statement.name, given, place, scope)
-        elif operation == "DD":
-            self._add_dd(statement, given)
-        elif operation == "SET":
-            for name, value in _symbols(given).items():
-                next((held for held in scope.symbols.maps if name in held), self.symbols)[name] = value
-                if self._exports & {name, "*"}:
-                    self._exported[name] = value
-        elif operation == "EXPORT":
-            self._exports.update(jcl.items(given.get("SYMLIST", "")))
-        elif operation == "JCLLIB":
-            self._libraries = [jcl.unquoted(name) for name in jcl.items(given.get("ORDER", ""))]
-        elif operation == "INCLUDE":
-            name = given.get("MEMBER", "")
-            self.read(self._fetch(name, place), f"{place}: {name}", scope._replace(depth=scope.depth + 1))
-        elif operation in ("PEND", "COMMAND"):
-            raise ValueError("PEND has no PROC" if operation == "PEND" else "a sandbox takes no operator command")
-        return None
+        if statement.operation in ("IF", "ELSE", "ENDIF"):
+            self._branch(statement, scope)
+            return
+        strict = statement.operation not in _MAY_HOLD_UNSET_SYMBOLS
+        given = _parameters(statement.operands, scope.symbols, strict)
+        match statement.operation:
+            case "JOB":
+                self._job(statement.name, given)
+            case "EXEC":
+                self._exec(statement.name, given, place, scope)
+            case "DD":
+                self._add_dd(statement, given)
+            case "SET":
+                self._set(_symbols(given), scope)
+            case "EXPORT":
+                self._exports.update(jcl.items(given.get("SYMLIST", "")))
+            case "JCLLIB":
+                self._libraries = [jcl.unquoted(name) for name in jcl.items(given.get("ORDER", ""))]
+            case "INCLUDE":
+                name = given.get("MEMBER", "")
+                self.read(self._fetch(name, place), f"{place}: {name}", scope._replace(depth=scope.depth + 1))
+            case "PEND":
+                raise ValueError("PEND has no PROC")
+            case "COMMAND" | "XMIT":
+                raise ValueError("a sandbox takes no operator command, and sends no job to another node")
+
+    def _set(self, symbols: Mapping[str, str], scope: _Scope) -> None:
+        for name, value in symbols.items():
+            innermost = next((held for held in scope.symbols.maps if name in held), self.symbols)
+            innermost[name] = value
+        self._export(symbols)
+
+    def _export(self, symbols: Mapping[str, str]) -> None:
+        self._exported |= {name: value for name, value in symbols.items() if self._exports & {name, "*"}}
 
     def _job(self, name: str, given: dict[str, str]) -> None:
         if self._count > 1:
@@ -156,11 +176,11 @@ class _Reader:
         self._open, self._step = [], None
         if statement.operation == "IF":
             test = conditions.expression(replaced(statement.operands, scope.symbols), self._finder(scope.caller))
-            self.ifs.append((test, len(self.steps), True))
-        elif not self.ifs or (statement.operation == "ELSE" and not self.ifs[-1][2]):
+            self.ifs.append(_OpenIf(test, len(self.steps), in_then=True))
+        elif not self.ifs or (statement.operation == "ELSE" and not self.ifs[-1].in_then):
             raise ValueError(f"{statement.operation} has no IF")
         elif statement.operation == "ELSE":
-            self.ifs[-1] = (*self.ifs[-1][:2], False)
+            self.ifs[-1] = self.ifs[-1]._replace(in_then=False)
         else:
             self.ifs.pop()
 
@@ -185,7 +205,7 @@ class _Reader:
         if proc:
             self._call(name, proc, given, place, scope)
         else:
-            for keyword in given.keys() - {"PGM", *EXEC_KEYWORDS.split()}:
+            for keyword in given.keys() - {"PGM", *EXEC_KEYWORDS}:
                 raise ValueError(f"{keyword} is no keyword of EXEC")
             if not given.get("PGM"):
                 raise ValueError("EXEC names no program and no PROC")
@@ -194,7 +214,7 @@ class _Reader:
             ifs = list(self.ifs)
 
             def branch_taken(codes: Codes) -> bool:
-                return all(test(codes[:before]) == then for test, before, then in ifs)
+                return all(each.test(codes[: each.steps_before]) == each.in_then for each in ifs)
 
             names = (scope.caller, name) if scope.caller else (name, "")
             self.steps.append(Step(place, *names, {"PGM": given["PGM"]}, {}, {"IF": branch_taken, **self._job_tests}))
@@ -207,7 +227,7 @@ class _Reader:
             keyword, _, procstep = written.partition(".")
             if procstep:
                 self._procstep(procstep)
-                if keyword not in EXEC_KEYWORDS.split():
+                if keyword not in EXEC_KEYWORDS:
                     raise ValueError(f"{keyword} is no keyword of EXEC")
             for number, step in enumerate(self._open):
                 if procstep not in ("", step.procstep):
@@ -215,28 +235,21 @@ class _Reader:
                 if keyword == "COND":
                     step.tests["COND"] = conditions.cond(value, self._finder(scope.caller, first + number))
                 elif keyword in ("PARM", "PARMDD"):
-                    if {"PARM", "PARMDD"} <= given.keys():
-                        raise ValueError("PARM and PARMDD exclude each other")
-                    if len(jcl.parm_text(value)) > jcl.MAX_PARM:
-                        raise ValueError(
-                            f"the PARM has {len(jcl.parm_text(value))} characters, counting the blanks up to column "
-                            f"{jcl.LAST_COLUMN}, and z/OS takes {jcl.MAX_PARM}; move some to SYSIN"
-                        )
+                    _check_parm(given, value)
                     step.parameters.update(PARM="", PARMDD="")
                     if procstep or not number:  # without a step's name it goes to the first, and clears the others
                         step.parameters[keyword] = value
 
     def _call(self, name: str, proc: str, given: dict[str, str], place: str, scope: _Scope) -> None:
         statements = self._procs.get(proc) or [s for s in self._fetch(proc, place) if s.operation != "PEND"]
-        head = statements[0] if statements and statements[0].operation == "PROC" else None
-        own = _symbols({k: v for k, v in given.items() if k.partition(".")[0] not in EXEC_KEYWORDS.split()})
-        text = " ".join(" ".join([statement.operands, *(statement.data or ())]) for statement in statements)
-        for symbol in own.keys() - set(SYMBOL.findall(text)):
+        has_head = bool(statements) and statements[0].operation == "PROC"
+        own = _symbols({name: v for name, v in given.items() if name.partition(".")[0] not in EXEC_KEYWORDS})
+        for symbol in own.keys() - _used_symbols(statements):
             raise ValueError(f"the PROC {proc} has no symbol {symbol}")
-        defaults = _symbols(_parameters(head.operands, scope.symbols, strict=True)) if head else {}
-        self._exported |= {k: v for k, v in (defaults | own).items() if self._exports & {k, "*"}}
+        defaults = _symbols(_parameters(statements[0].operands, scope.symbols, strict=True)) if has_head else {}
+        self._export(defaults | own)
         inner = _Scope(name or proc, scope.symbols.new_child(defaults | own), scope.depth + 1)
-        self.read(statements[bool(head) :], f"{place}: {proc}", inner)
+        self.read(statements[1:] if has_head else statements, f"{place}: {proc}", inner)
 
     def _fetch(self, name: str, place: str) -> list[Statement]:
         cards = self._member(self._libraries, name) if re.fullmatch(jcl.NAME, name) else None
@@ -257,25 +270,53 @@ class _Reader:
             return
         self._step = self._procstep(procstep) if procstep else self._step
         if not self._step or not (name or self._dd):
-            what = "data" if statement.end < statement.line else "DD"
+            what = "data" if statement.implied else "DD"
             raise ValueError(f"this {what} belongs to no step; a JCL statement starts with // in column 1")
-        if (self._step.procstep, name) in self._given:
-            raise ValueError(f"the step has a second {name}, which z/OS ignores; a //* or /* line ends in-stream data")
         if name:
-            self._given.add((self._step.procstep, name))
-        self._dd, self._position = (name, 0) if name else (self._dd, self._position + 1)
+            self._start_dd(self._step, name, statement)
+        else:
+            self._position += 1
+        if not self._in_duplicate:
+            self._merge_dd(self._step, given, statement.data)
+
+    def _start_dd(self, step: Step, name: str, statement: Statement) -> None:
+        """z/OS uses the first DD of a name. Input in a second one would be lost without a word."""
+        self._in_duplicate = (step.procstep, name) in self._given
+        if self._in_duplicate and (name == "SYSIN" or statement.data):
+            raise ValueError(f"the step has a second {name}, which z/OS ignores; a //* or /* line ends in-stream data")
+        self._given.add((step.procstep, name))
+        self._dd, self._position = name, 0
+
+    def _merge_dd(self, step: Step, given: dict[str, str], data: Sequence[str] | None) -> None:
+        """With the PROC's DD at the same place, if there is one."""
         if "DSNAME" in given:
             given["DSN"] = given.pop("DSNAME")
-        data = statement.data
         if data and "SYMBOLS" in given:
             data = [replaced(record, self._exported) for record in data]
-        dds = self._step.dds.setdefault(self._dd, [])
+        dds = step.dds.setdefault(self._dd, [])
         earlier = dds[self._position] if self._position < len(dds) else Dd({}, None)
         if given.keys().isdisjoint(_SOURCES):
             dd = Dd(earlier.parameters | given, earlier.data)
         else:
-            dd = Dd({k: v for k, v in earlier.parameters.items() if k not in _SOURCES} | given, data)
+            kept = {keyword: value for keyword, value in earlier.parameters.items() if keyword not in _SOURCES}
+            dd = Dd(kept | given, data)
         dds[self._position : self._position + 1] = [dd]
+
+
+def _check_parm(given: Mapping[str, str], value: str) -> None:
+    if "PARM" in given and "PARMDD" in given:
+        raise ValueError("PARM and PARMDD exclude each other")
+    length = len(jcl.parm_text(value))
+    if length > jcl.MAX_PARM:
+        raise ValueError(
+            f"the PARM has {length} characters, counting the blanks up to column "
+            f"{jcl.LAST_COLUMN}, and z/OS takes {jcl.MAX_PARM}; move some to SYSIN"
+        )
+
+
+def _used_symbols(statements: Sequence[Statement]) -> set[str]:
+    texts = (text for statement in statements for text in (statement.operands, *(statement.data or ())))
+    return {name for text in texts for name in SYMBOL.findall(text)}
 
 
 def _parameters(operands: str, symbols: Mapping[str, str], strict: bool) -> dict[str, str]:

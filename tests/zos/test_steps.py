@@ -7,6 +7,7 @@ import re
 import pytest
 
 from asnutil.messages import AsnError
+from asnutil.sandbox.zos import tso as tso_programs
 from asnutil.zos import jcl, skeletons
 from asnutil.zos.convert import convert
 from asnutil.zos.steps import read_job
@@ -56,6 +57,8 @@ def test_cond(submit, cond, runs):
         ("NOT ABEND AND\n//  B.GO.RUN", True),
         ("SKIPPED.RC = 0 OR SKIPPED.RC NE 0", False),
         ("SKIPPED.RUN=FALSE", True),
+        ("(1 = 1)", True),
+        ("1 > 2", False),
     ],
 )
 def test_if(submit, test, holds):
@@ -188,6 +191,36 @@ def test_the_sql_programs_go_on_after_an_error_unless_told(box, submit, program,
     box.sql("CREATE TABLE A.T (N INTEGER);")
     assert submit(tso(program, f"{first}\nINSERT INTO A.T VALUES (1);"))[0] == code
     assert len(box.sql("SELECT N FROM A.T;")) == rows
+
+
+@pytest.mark.parametrize("errors, rows", [(1, 1), (2, 0)])
+def test_the_other_reading_of_maxerrors_tolerates_one_error(box, submit, monkeypatch, errors, rows):
+    monkeypatch.setattr(tso_programs, "ERRORS_PAST_LIMIT", 1)
+    box.subsystem()
+    box.sql("CREATE TABLE A.T (N INTEGER);")
+    script = "--#SET MAXERRORS 1\n" + "DELETE FROM A.NONE;\n" * errors + "INSERT INTO A.T VALUES (1);"
+    assert submit(tso("DSNTEP2", script))[0] == 8
+    assert len(box.sql("SELECT N FROM A.T;")) == rows
+
+
+def test_dsntep2_cannot_reach_an_luw_database(box, submit):
+    box.subsystem(platform="luw")
+    box.sql("CREATE TABLE A.T (N INTEGER);")
+    rc, _, output = submit(tso("DSNTEP2", "INSERT INTO A.T VALUES (1);"))
+    assert rc == 12 and "ASNU142E" in output and not box.sql("SELECT N FROM A.T;")
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "//PRT CNTL\n//PRT PRINTDEV FONTDD=*.F\n// ENDCNTL a remark",
+        "//SYSPRINT DD SYSOUT=*\n//SYSPRINT DD DUMMY\n// DD DUMMY",
+        "//B EXEC PGM=IEFBR14,TVSMSG=COMMIT",
+    ],
+)
+def test_rare_forms_that_z_os_takes(submit, rest):
+    rc, _, output = submit(ends("A", 4) + rest)
+    assert rc == 4 and "on purpose" in output
 
 
 def test_damaged_jobs_give_only_our_own_errors():

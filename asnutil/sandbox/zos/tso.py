@@ -1,5 +1,6 @@
 """DSNTEP2 and DSNTIAD under TSO. Like the real ones, they read 72 columns and go on after an error."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -8,11 +9,18 @@ from typing import NamedTuple
 from asnutil.db2.database import Database, SqlError, run
 from asnutil.db2.script import statements
 from asnutil.messages import DONE, FAILED, REFUSED, WARNING, AsnError
+from asnutil.messages import jcl as msg
 from asnutil.zos.cards import WIDTH, cards
 from asnutil.zos.system import Out
 
 MONITORS = ("IKJEFT01", "IKJEFT1A", "IKJEFT1B")
+# No source says whether DSNTEP2 stops at the n-th error under MAXERRORS n, or at the one after. Tests set this to 1
+# to play the second reading.
+ERRORS_PAST_LIMIT = 0
 _MAX_ERRORS = {"DSNTEP2": 10, "DSNTEP4": 10, "DSNTIAD": 11}
+_OPTIONS = ("SQLTERM", "ALIGN", "MIXED", "NOMIXED")
+_SEVERE = range(-999, -899)
+_SET_MAXERRORS = re.compile(r"\s*--#SET\s+MAXERRORS\s+(-?\d{1,9})", re.I)
 _OPERAND = re.compile(r"(\w+)\s*(?:\(\s*('[^']*'|[^()]*?)\s*\))?")
 
 
@@ -25,38 +33,53 @@ class SqlRun(NamedTuple):
 
 def read_commands(systsin: Sequence[str]) -> SqlRun:
     """ValueError for anything but one run of an SQL program."""
-    text = re.sub(r"/\*.*?(\*/|$)", "", "\n".join(line[:WIDTH] for line in systsin), flags=re.M)
     subsystem, script, runs = "", "", []
-    for command in filter(str.strip, re.sub(r"- *\n|\+ *\n *", "", text).upper().split("\n")):
-        verb, *rest = command.split(None, 1)
-        operands = dict(_OPERAND.findall("".join(rest)))
-        if verb == "DSN" and (subsystem := _operand(operands, "SYSTEM")):
-            continue
-        if verb in ("ALLOC", "ALLOCATE") and "SYSIN" in (_operand(operands, "FILE"), _operand(operands, "DDNAME")):
-            script = "//" + (_operand(operands, "DATASET") or _operand(operands, "DSNAME"))
-        elif verb == "RUN" and subsystem and (program := _operand(operands, "PROGRAM")) in _MAX_ERRORS:
-            options = _operand(operands, "PARMS")
-            for option in re.findall(r"\w+", re.sub(r"\(.*?\)", "", options)):
-                if option not in ("SQLTERM", "ALIGN", "MIXED", "NOMIXED"):
-                    raise ValueError(f"it does not know the option {option} of {program}")
-            terminator = re.search(r"SQLTERM\((.)\)", options)
-            runs.append(SqlRun(program, subsystem, terminator[1] if terminator else ";", script))
+    for command in _commands(systsin):
+        verb, _, rest = " ".join(command.split()).partition(" ")
+        operands = dict(_OPERAND.findall(command.strip().removeprefix(verb)))
+        if verb == "DSN" and _operand(operands, "SYSTEM"):
+            subsystem = _operand(operands, "SYSTEM")
+        elif verb in ("ALLOC", "ALLOCATE") and _operand(operands, "FILE", "DDNAME") == "SYSIN":
+            script = "//" + _operand(operands, "DATASET", "DSNAME")
+        elif verb == "RUN" and subsystem and _operand(operands, "PROGRAM") in _MAX_ERRORS:
+            program = _operand(operands, "PROGRAM")
+            runs.append(SqlRun(program, subsystem, _terminator(program, _operand(operands, "PARMS")), script))
         elif verb != "END":
-            raise ValueError(f"it does not run the TSO command {' '.join(command.split())[:60]}")
+            raise ValueError(f"it does not run the TSO command {f'{verb} {rest}'.strip()[:60]}")
     if len(runs) != 1:
         raise ValueError("SYSTSIN must hold DSN SYSTEM(name), then one RUN of DSNTEP2 or DSNTIAD")
     return runs[0]
 
 
-def _operand(operands: dict[str, str], keyword: str) -> str:
+def _commands(systsin: Sequence[str]) -> list[str]:
+    text = "\n".join(line[:WIDTH] for line in systsin)
+    without_comments = re.sub(r"/\*.*?(\*/|$)", "", text, flags=re.M)
+    joined = re.sub(r"- *\n|\+ *\n *", "", without_comments)
+    return [command for command in joined.upper().split("\n") if command.strip()]
+
+
+def _terminator(program: str, options: str) -> str:
+    for option in re.findall(r"\w+", re.sub(r"\(.*?\)", "", options)):
+        if option not in _OPTIONS:
+            raise ValueError(f"it does not know the option {option} of {program}")
+    given = re.search(r"SQLTERM\((.)\)", options)
+    return given[1] if given else ";"
+
+
+def _operand(operands: dict[str, str], *keywords: str) -> str:
     """TSO takes the start of a keyword for the whole."""
-    return next((value for given, value in operands.items() if keyword.startswith(given) and value), "")
+    for given, value in operands.items():
+        if value and any(keyword.startswith(given) for keyword in keywords):
+            return value
+    return ""
 
 
 def execute(job: SqlRun, script: Sequence[str], connect: Callable[[str], Database], out: Out) -> int:
     try:
         with closing(connect(job.subsystem)) as db:
-            code = _run_script(job, script, db, out)
+            if db.platform != "zos":
+                raise msg.NO_SUBSYSTEM.error(program=job.program, db=db.name)
+            code = max(_check_width(job, script, out), _run_script(job, script, db, out))
             db.commit()  # even after errors: a script must be safe if the real program does so
             return code
     except AsnError as error:
@@ -64,34 +87,49 @@ def execute(job: SqlRun, script: Sequence[str], connect: Callable[[str], Databas
         return FAILED
 
 
-def _run_script(job: SqlRun, script: Sequence[str], db: Database, out: Out) -> int:
-    code, errors, count, limit = DONE, 0, 0, _MAX_ERRORS[job.program]
-    limits: list[tuple[int, int]] = []  # each --#SET MAXERRORS, the last first
+def _check_width(job: SqlRun, script: Sequence[str], out: Out) -> int:
+    code = DONE
     for number, line in enumerate(cards("\n".join(script)), 1):
         if line[WIDTH:]:
             out(f"Line {number}: {job.program} does not read {line[WIDTH:]!r}, which is past column {WIDTH}.")
             code = WARNING
-        if job.program != "DSNTIAD" and (given := re.match(r"\s*--#SET\s+MAXERRORS\s+(-?\d{1,9})", line, re.I)):
-            limits.insert(0, (number, int(given[1])))
+    return code
+
+
+def _run_script(job: SqlRun, script: Sequence[str], db: Database, out: Out) -> int:
+    code, errors, count = DONE, 0, 0
     for number, sql in statements([line[:WIDTH] for line in script], db.platform, job.terminator):
-        while limits and limits[-1][0] <= number:
-            limit = limits.pop()[1]
         count += 1
         try:
-            if job.program == "DSNTIAD" and re.match(r"(SELECT|WITH)\b|\(", sql, re.I):
-                raise SqlError(db.name, -84, "42612", "DSNTIAD runs no query; use DSNTEP2")
-            result = run(db, sql)
+            code = max(code, _run_statement(job, db, number, sql, out))
         except SqlError as error:
             out(f"Line {number}: {' '.join(sql.split())[:500]}\n{error}")
-            code, errors = max(code, FAILED if error.sqlcode in range(-999, -899) else REFUSED), errors + 1
-            if code == FAILED or errors >= limit > 0:
+            errors += 1
+            code = max(code, FAILED if error.sqlcode in _SEVERE else REFUSED)
+            if code == FAILED or errors >= _fatal_error(job, script[:number]):
                 out(f"{job.program} stops here.")
                 break
-            continue
-        if result.columns:
-            out("\n".join("  ".join("?" if v is None else str(v) for v in r) for r in [result.columns, *result.rows]))
-        elif not result.affected and re.match(r"(UPDATE|DELETE)\b", sql, re.I):
-            out(f"Line {number}: SQLCODE 100, no row was found.")
-            code = max(code, WARNING)
     out(f"{job.program} read {count} statements, of which {errors} failed.")
     return code
+
+
+def _fatal_error(job: SqlRun, lines_so_far: Sequence[str]) -> float:
+    """The number of the error at which the program stops."""
+    if job.program == "DSNTIAD":
+        return _MAX_ERRORS[job.program]
+    settings = filter(None, map(_SET_MAXERRORS.match, reversed(lines_so_far)))
+    limit = next((int(setting[1]) for setting in settings), _MAX_ERRORS[job.program])
+    return limit + ERRORS_PAST_LIMIT if limit > 0 else math.inf
+
+
+def _run_statement(job: SqlRun, db: Database, number: int, sql: str, out: Out) -> int:
+    if job.program == "DSNTIAD" and re.match(r"(SELECT|WITH)\b|\(", sql, re.I):
+        raise SqlError(db.name, -84, "42612", "DSNTIAD runs no query; use DSNTEP2")
+    result = run(db, sql)
+    if result.columns:
+        for row in [result.columns, *result.rows]:
+            out("  ".join("?" if value is None else str(value) for value in row))
+    elif not result.affected and re.match(r"(UPDATE|DELETE)\b", sql, re.I):
+        out(f"Line {number}: SQLCODE 100, no row was found.")
+        return WARNING
+    return DONE
