@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from threading import Lock
 
 from asnutil import programs
 from asnutil.commands import files, say
@@ -12,6 +13,7 @@ from asnutil.messages.zos import CANNOT_READ
 from asnutil.site import Site
 from asnutil.zos.files import MAX_INPUT, reported
 from asnutil.zos.launch import folded
+from asnutil.zos.lifeline import Lifeline
 from asnutil.zos.names import DEFAULT_CODEPAGE, encoding
 
 _PIECE = 500  # bytes in a line, which bpxwunix limits
@@ -20,29 +22,55 @@ _DIGITS = "0123456789ABCDEF.\x85"
 _TO_ASCII = bytes.maketrans(_DIGITS.encode("cp037") + b"\x85", _DIGITS[:-1].encode() + b"\n\n")
 
 
-def main() -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    codec = encoding(DEFAULT_CODEPAGE)
+class _Step:
+    """The REXX half, which reads this process's output and writes SYSPRINT from it."""
 
-    def out(text: str) -> None:
-        for record in folded(text.encode(codec, "backslashreplace").decode(codec)):
+    def __init__(self) -> None:
+        self.codec = encoding(DEFAULT_CODEPAGE)
+        self._lock = Lock()
+        self.lifeline = Lifeline(self._listens)
+
+    def send(self, line: str) -> None:
+        with self._lock:
+            say(line)
+
+    def print(self, text: str) -> None:
+        self.lifeline.keep(text)
+        for record in folded(text.encode(self.codec, "backslashreplace").decode(self.codec)):
             for at in range(0, len(record) or 1, _PIECE):
-                say(f"{'MORE' if at else 'LINE'} {record[at : at + _PIECE].encode(codec).hex().upper()}")
+                self.send(f"{'MORE' if at else 'LINE'} {record[at : at + _PIECE].encode(self.codec).hex().upper()}")
+        if say.reader_gone:
+            self.lifeline.step_is_gone()
 
+    def _listens(self) -> bool:
+        self.send("MORE ")  # adds nothing to the report, but only a write shows that a pipe has lost its reader
+        return not say.reader_gone
+
+
+def main() -> int:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    step = _Step()
     try:
-        codec = encoding(files(_site(codec)).datasets.codepage)  # that setting reads the same in every code page
-        site = _site(codec)
-        request, *sysin = _records(codec, int(site.settings["ASNUTIL_RECORDS"]))
-        name, _, parm = request.lstrip().partition(" ")
-        if name not in programs.names():
-            hint = nearest(name, programs.names())
-            raise USAGE.error(problem=f"The PARM must start with the name of an asnutil program.{hint}")
-        code = programs.run(name, parm, "\n".join(sysin), site, out).rc
+        code = _run(step)
     except AsnError as error:
-        out(str(error))
+        step.print(str(error))
         code = FAILED
-    say(f"CODE {code}")
+    step.send(f"CODE {code}")
     return code
+
+
+def _run(step: _Step) -> int:
+    step.codec = encoding(files(_site(step.codec)).datasets.codepage)  # that setting reads the same in every code page
+    site = _site(step.codec)
+    request, *sysin = _records(step.codec, int(site.settings["ASNUTIL_RECORDS"]))
+    name, _, parm = request.lstrip().partition(" ")
+    if name not in programs.names():
+        hint = nearest(name, programs.names())
+        raise USAGE.error(problem=f"The PARM must start with the name of an asnutil program.{hint}")
+    site.before_sql = step.lifeline.before
+    with step.lifeline.watching(name):
+        return programs.run(name, parm, "\n".join(sysin), site, step.print).rc
 
 
 def _site(codec: str) -> Site:

@@ -1,7 +1,7 @@
 """The one place that chooses between the real system and a sandbox. Nothing falls back from one to the other."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from asnutil.db2.database import Database
 from asnutil.sandbox.clock import SandboxClock
@@ -18,6 +18,8 @@ class Site:
         # Even an empty setting means a rehearsal: ASNUTIL_SANDBOX=$UNSET must not reach production.
         self.sandbox = None if sandbox is None else os.path.abspath(sandbox)
         self.clock = Clock() if self.sandbox is None else SandboxClock(self.sandbox)
+        self.subsystem = ""  # on z/OS, the one to attach to, if not that of the first connection
+        self.before_sql: Callable[[str], None] | None = None  # how the launcher stops a job that was cancelled
 
     def settle(self) -> None:
         """Before a job or step, a sandbox's started engines do all that they can."""
@@ -34,7 +36,7 @@ class Site:
     def connect_real(self, name: str, login: tuple[str, str] | None = None) -> Database:
         from asnutil.db2.connection import connect
 
-        return connect(name, self.settings.get(f"ASNUTIL_DB_{name}"), login)
+        return connect(name, self.settings.get(f"ASNUTIL_DB_{name}"), login, self.subsystem)
 
     def files(self, codepage: int = DEFAULT_CODEPAGE) -> Files:
         if self.sandbox is None:

@@ -35,6 +35,7 @@ ended = ''
 do i = 1 to out.0
   parse value out.i with kind text
   select
+    when kind == 'MORE' & text = '' then nop /* are we still here? */
     when kind == 'LINE' & datatype(text, 'X') then call put x2c(text)
     when kind == 'MORE' & datatype(text, 'X') then do
       n = report.0
@@ -116,13 +117,14 @@ fail:
   call put_long 'ASNU109E The launcher failed:' arg(1)'.'
   call finish 16
 
-/* If SYSPRINT cannot take the report, SYSTSPRT gets it. */
+/* If SYSPRINT cannot take the report, ASNPRINT or SYSTSPRT gets it. */
 finish:
-  if records('DISKW', 'SYSPRINT', 'report.') <> 0 then do
-    say 'SYSPRINT could not take the whole report. It follows here.'
-    do i = 1 to report.0
-      say report.i
-    end
+  if records('DISKW', 'SYSPRINT', 'report.') = 0 then exit arg(1)
+  say 'SYSPRINT could not take the whole report.'
+  if records('DISKW', 'ASNPRINT', 'report.') = 0 then
+    say 'It is in ASNPRINT.'
+  else do i = 1 to report.0
+    say report.i
   end
   exit arg(1)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from asnutil.batch.keywords import CODEPAGE, COMMON, DB, DEBUG, IDLE, Keyword
+from asnutil.batch.keywords import CODEPAGE, COMMON, DB, DB2_SUBSYSTEM, DEBUG, IDLE, Keyword
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.db2.database import Database, Result
@@ -14,6 +14,7 @@ from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.site import Site
 from asnutil.zos.files import Files
+from asnutil.zos.names import MAX_SUBSYSTEM
 
 
 class Job:
@@ -34,9 +35,26 @@ class Job:
 
     def connect(self, name: str, login: tuple[str, str] | None = None) -> Database:
         """One more connection, even to a database that the job already uses."""
+        self.site.subsystem = self._subsystem(name)
         db = self.site.connect(name, login)
-        self._open.append(_Traced(db, self.report) if self.parameters[DEBUG] else db)
-        return self._open[-1]
+        if self.parameters[DEBUG]:
+            db = _Observed(db, partial(self._show, db.name))
+        if self.site.before_sql:
+            db = _Observed(db, self.site.before_sql)
+        self._open.append(db)
+        return db
+
+    def _subsystem(self, name: str) -> str:
+        """The local subsystem through which z/OS reaches that name, if the job says."""
+        if given := self.parameters.get(DB2_SUBSYSTEM):
+            return given
+        for candidate in (name, self.parameters.get(DB)):
+            if candidate and len(candidate) <= MAX_SUBSYSTEM and f"ASNUTIL_DB_{candidate}" not in self.site.settings:
+                return candidate
+        return ""
+
+    def _show(self, db: str, sql: str) -> None:
+        self.report.say(msg.STATEMENT(db=db, sql=" ".join(sql.split())))
 
     def close(self) -> None:
         self.held.close()
@@ -77,29 +95,26 @@ class Program(NamedTuple):
         ]
 
 
-class _Traced:
-    """A connection that shows each statement."""
+class _Observed:
+    """A connection that announces each statement, COMMIT and ROLLBACK before it runs."""
 
-    def __init__(self, db: Database, report: Report) -> None:
+    def __init__(self, db: Database, before: Callable[[str], None]) -> None:
         self.name, self.platform, self.server, self.version = db.name, db.platform, db.server, db.version
-        self._db, self._report = db, report
-
-    def _show(self, sql: str) -> None:
-        self._report.say(msg.STATEMENT(db=self.name, sql=" ".join(sql.split())))
+        self._db, self._before = db, before
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> Result:
-        self._show(sql)
+        self._before(sql)
         return self._db.execute(sql, values)
 
     def describe(self, sql: str) -> list[tuple[str, DataType | None]]:
         return self._db.describe(sql)
 
     def commit(self) -> None:
-        self._show("COMMIT")
+        self._before("COMMIT")
         self._db.commit()
 
     def rollback(self) -> None:
-        self._show("ROLLBACK")
+        self._before("ROLLBACK")
         self._db.rollback()
 
     def close(self) -> None:

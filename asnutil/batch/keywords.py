@@ -194,6 +194,12 @@ CODEPAGE = Keyword(
     default=str(DEFAULT_CODEPAGE),
     setting="ASNUTIL_CODEPAGE",
 )
+DB2_SUBSYSTEM = Keyword(
+    "DB2_SUBSYSTEM",
+    "ssid",
+    lambda value: matching(r"[A-Z0-9@#$]{1,4}", "give 1 to 4 letters, digits or @#$")(value.upper()),
+    "on z/OS, the local subsystem through which locations are reached",
+)
 # So that steps can share a SYSIN, a program takes these even where it has no use for them.
 IDLE = tuple(Keyword(k.name, k.form, k.parse, "accepted, and has no effect here") for k in (DB, SCHEMA, RUNNOW))
-COMMON = (ASNPATH, DEBUG, FORMAT, CODEPAGE)
+COMMON = (ASNPATH, DEBUG, FORMAT, CODEPAGE, DB2_SUBSYSTEM)

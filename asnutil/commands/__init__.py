@@ -18,6 +18,7 @@ class _Printer:
     """A reader that goes away, or a full disk, must not stop a migration halfway. The rest is dropped."""
 
     failure = ""  # why output that someone wanted was lost
+    reader_gone = False
 
     def __call__(self, text: str) -> None:
         if not sys.stdout:
@@ -25,7 +26,8 @@ class _Printer:
         try:
             print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding), flush=True)
         except OSError as error:
-            self.failure = "" if isinstance(error, BrokenPipeError) else error.strerror or str(error)
+            self.reader_gone = isinstance(error, BrokenPipeError)
+            self.failure = "" if self.reader_gone else error.strerror or str(error)
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 

@@ -7,8 +7,8 @@ CANNOT_CONNECT = Entry(
     FAILED,
     "Could not connect to {db}: {reason}.",
     "DB= is the name in an ASNUTIL_DB_<NAME> setting, or else the local subsystem on z/OS and a catalogued "
-    "alias elsewhere. On z/OS a job attaches to one subsystem, the first that it names; give any other by its "
-    "location name. In a sandbox it is a subsystem made by asnutil sandbox create.",
+    "alias elsewhere. On z/OS a job attaches to one subsystem, DB2_SUBSYSTEM= or else the first that it names; "
+    "give any other by its location name. In a sandbox it is a subsystem made by asnutil sandbox create.",
 )
 SQL_FAILED = Entry(
     201,

@@ -122,3 +122,47 @@ NO_SUBSYSTEM = Entry(
     "Run the script with ASNSQL DB={db}, or with db2 +c -stf on its server.",
     "DSN SYSTEM() takes only a subsystem of the z/OS system that runs the job, so this step would fail there too.",
 )
+PROCESS = Entry(
+    143,
+    DONE,
+    "{program} started at {time} as process {pid}. To stop it, cancel its job, or give: kill {pid}",
+    "The first line of the copy of a report that a job keeps under TMPDIR while it runs.",
+)
+PROGRESS = Entry(
+    144,
+    DONE,
+    "{time} Still running, after {statements} SQL statement(s) and {commits} commit(s).",
+    "A job adds this line to the copy of its report each minute. Counts that stand still mean one long statement, "
+    "or a wait.",
+)
+STEP_GONE = Entry(
+    145,
+    DONE,
+    "The job step was cancelled or abended, so SYSPRINT lacks this report. Delete this file when you have read it.",
+    "Once its step is gone, asnutil commits nothing more and ends. The report above says what was committed before.",
+)
+DUMMY_SYSIN = Entry(
+    146,
+    DONE,
+    "Step {step} has SYSIN DD DUMMY, which the launcher may be unable to read on z/OS. Remove that DD.",
+    "A DUMMY has no record format. The PROC has an empty SYSIN of its own, and asnutil convert writes one.",
+)
+UNREADABLE = Entry(
+    147,
+    FAILED,
+    "Line {line}: {problem}. No job was written.",
+    "asnutil convert has to change this statement, or one that depends on it. Correct it and convert the job again.",
+)
+NO_JCLLIB = Entry(
+    148,
+    DONE,
+    "Line {line} is in no job, so no JCLLIB was added for it. The job that runs it needs {library} in its JCLLIB.",
+    "A cataloged PROC or an INCLUDE member cannot hold a JCLLIB statement.",
+)
+NESTED = Entry(
+    149,
+    DONE,
+    "Step {step} of this PROC now calls the PROC ASNUTIL. Its callers can no longer override its DDs or PARM, "
+    "or test its code by name. Pass symbols, and test RC.",
+    "JCL's overrides and step names reach one PROC deep.",
+)

@@ -5,6 +5,7 @@ import re
 
 DEFAULT_CODEPAGE = 1047
 MAX_NAME = 44
+MAX_SUBSYSTEM = 4
 _NATIONAL = b"\x7b\x7c\x5b"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from asnutil.db2 import attach, connection
+from asnutil.db2 import attach, connection, driver
 from asnutil.db2.database import SqlError, run
 from asnutil.messages import AsnError
 from asnutil.zos.names import encoding
@@ -41,7 +41,8 @@ def code_of(action):
 def test_the_fake_and_the_connection_use_only_names_of_the_real_driver(box):
     real, fake = pytest.importorskip("ibm_db"), fake_ibm_db.Fake(box).module
     offered = {name for name in vars(fake) if not name.startswith("_")}
-    assert set(re.findall(r"driver\.(\w+)", Path(connection.__file__).read_text())) <= offered <= set(dir(real))
+    source = Path(connection.__file__).read_text() + Path(driver.__file__).read_text()
+    assert {"connect", "stmt_error"} <= set(re.findall(r"api\.([a-zA-Z]\w+)", source)) <= offered <= set(dir(real))
     assert {name: getattr(real, name) for name in fake_ibm_db.CONSTANTS} == fake_ibm_db.CONSTANTS
 
 
@@ -136,6 +137,34 @@ def test_an_error_without_text_still_has_its_codes(fake, db):
     assert "Driver" not in caught.value.text and "DRIVER" not in caught.value.text
 
 
+@pytest.mark.parametrize("said, codec", [("Zeit\xfcberschreitung", "latin-1"), ("DEADLOCK OR TIMEOUT", "cp037")])
+def test_an_undecodable_error_keeps_its_code_and_words(fake, db, said, codec):
+    fake.fail("FROM A.T", -913, text=said.encode(codec))
+    with pytest.raises(SqlError) as caught:
+        run(db, QUERY)
+    assert (caught.value.sqlcode, caught.value.text, fake.sent.count(QUERY)) == (-913, said, 3)
+
+
+@pytest.mark.parametrize("version", ["3.2.9", "3.3.0"])
+def test_an_emoji_costs_no_character(box, monkeypatch, version):
+    box.subsystem(platform="luw")
+    box.sql("CREATE TABLE A.T (V VARCHAR(20), K BIGINT)")
+    fake_ibm_db.install(monkeypatch, box, version)
+    db, row = connection.connect("DB2A", None), ("\U0001f600ab", 2**40)
+    db.execute("INSERT INTO A.T VALUES (?, ?)", row)
+    assert run(db, f"SELECT * FROM A.T WHERE V = '{row[0]}' AND K = {row[1]}").rows == [row]
+    db.close()
+
+
+def test_a_repeated_change_is_prepared_once_in_a_unit_of_work(fake, db):
+    insert = "INSERT INTO A.T VALUES (?)"
+    for unit in range(2):
+        for k in range(3):
+            assert db.execute(insert, [10 * unit + k]).affected == 1
+        db.commit()
+    assert fake.prepared.count(insert) == 2 and len(run(db, QUERY).rows) == 8
+
+
 def test_a_decimal_comma(fake, db):
     fake.decimal_point = ","
     assert run(db, "SELECT 1.50, DECFLOAT(2.5) FROM SYSIBM.SYSDUMMY1").rows == [("1.50", "2.5")]
@@ -176,6 +205,7 @@ def on_zos(box, monkeypatch, tmp_path):
     monkeypatch.setenv("DSNAOINI", "")
     monkeypatch.setattr(connection, "sys", type("sys", (), {"platform": "zos"}))
     importlib.reload(attach)
+    monkeypatch.setattr(driver, "_busy_threads", set())
     fake = fake_ibm_db.install(monkeypatch, box)
     fake.local = "DB2A"
     return fake
@@ -192,9 +222,55 @@ def test_the_local_attach_honours_db(on_zos):
     assert Path("tagged").read_text() == f"-b {path}\n"
 
 
-def test_the_sites_own_file_must_name_the_subsystem(on_zos, monkeypatch):
-    lines = ["[COMMON]", "; MVSDEFAULTSSID=DB2B", "MVSDEFAULTSSID=DB2A", "MVSDEFAULTSSID=DB2B"]
+SITE_FILE = ["[COMMON]", "; MVSDEFAULTSSID=DB2B", "MVSDEFAULTSSID=DB2A", "MVSDEFAULTSSID=DB2B", "MULTICONTEXT=2"]
+SITE_FILE += ["CURRENTAPPENSCH=ASCII", "float = ieee", "[DB2A]", "MVSATTACHTYPE=RRSAF"]
+
+
+def write_site_file(lines):
     Path("site.ini").write_bytes(b"\x15".join(line.encode(encoding(1047)) for line in lines))
+
+
+@pytest.mark.parametrize("left_out", ["MULTICONTEXT=2", "CURRENTAPPENSCH=ASCII", "MVSATTACHTYPE=RRSAF"])
+def test_the_sites_own_file_must_have_what_the_driver_needs(on_zos, monkeypatch, left_out):
+    write_site_file(line for line in SITE_FILE if line != left_out)
+    monkeypatch.setenv("DSNAOINI", "site.ini")
+    with pytest.raises(AsnError, match=f"lacks {left_out} under"):
+        connection.connect("DB2A", None)
+
+
+@pytest.mark.parametrize("name", ["FARAWAY", "FAR"])
+def test_a_location_is_reached_through_a_named_subsystem(box, on_zos, name):
+    box.subsystem("FARAWAY")
+    on_zos.real.settings["ASNUTIL_DB_FAR"] = "FARAWAY"
+    query = "SELECT 1 FROM SYSIBM.SYSDUMMY1"
+    assert "Add DB2_SUBSYSTEM=" in on_zos.real.run("ASNSQL", f"DB={name}", query, rc=12).text
+    on_zos.real.run("ASNSQL", f"DB={name} DB2_SUBSYSTEM=DB2A", query, rc=0)
+    assert "MVSDEFAULTSSID=DB2A".encode("cp037") in Path(os.environ["DSNAOINI"]).read_bytes()
+    connection.connect("DB2A", None).close()
+    assert [source for source, _, _ in on_zos.connections] == ["FARAWAY", ""]
+
+
+def test_a_location_is_reached_through_the_sites_own_file(box, on_zos, monkeypatch):
+    box.subsystem("FARAWAY")
+    write_site_file(SITE_FILE)
+    monkeypatch.setenv("DSNAOINI", "site.ini")
+    for name in ("FARAWAY", "DB2A"):
+        connection.connect(name, None).close()
+    assert [source for source, _, _ in on_zos.connections] == ["FARAWAY", ""]
+
+
+def test_no_thread_has_two_connections_on_z_os(on_zos):
+    both = [connection.connect(name, None) for name in ("DB2A", "DB2B")]
+    assert [run(db, "SELECT 7 FROM SYSIBM.SYSDUMMY1").rows for db in both] == [[(7,)], [(7,)]]
+    for db in both:
+        db.close()
+    connection.connect("DB2B", None).close()
+    first, second, later = on_zos.threads
+    assert first == later != second
+
+
+def test_the_sites_own_file_must_name_the_subsystem(on_zos, monkeypatch):
+    write_site_file(SITE_FILE)
     for path, problem in (("site.ini", "is for the subsystem DB2A"), ("MY.INI", "no readable UNIX file")):
         monkeypatch.setenv("DSNAOINI", path)
         with pytest.raises(AsnError, match=problem):

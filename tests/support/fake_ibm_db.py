@@ -9,6 +9,7 @@ fake.sent                                         # each statement, COMMIT and R
 
 import re
 import sys
+import threading
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from types import ModuleType, SimpleNamespace
@@ -37,8 +38,8 @@ _VALUES = {
 }
 
 
-def install(monkeypatch, box):
-    fake = Fake(box)
+def install(monkeypatch, box, version="3.2.9"):
+    fake = Fake(box, version)
     monkeypatch.setitem(sys.modules, "ibm_db", fake.module)
     monkeypatch.setattr(connection, "RETRY_WAITS", (0,) * len(connection.RETRY_WAITS))
     return fake
@@ -55,7 +56,8 @@ class _Fault:
 
 
 class Fake:
-    def __init__(self, box):
+    def __init__(self, box, version="3.2.9"):
+        self.prepared, self.threads = [], []  # each text that was prepared; the thread of each connection
         self.sandbox = str(box.path)
         self.sent, self.connections, self.faults, self.open_cursors = [], [], [], []
         self.decimal_point = "."
@@ -64,6 +66,7 @@ class Fake:
         self.real.settings = {}
         self.real.site = Site(self.real.settings)
         self.module = ModuleType("ibm_db")
+        self.module.__version__ = version
         calls = _Calls(self)
         vars(self.module).update(CONSTANTS, **{n: getattr(calls, n) for n in vars(_Calls) if not n.startswith("_")})
 
@@ -76,10 +79,16 @@ class Fake:
         self.fail(rf"(?s)^(?!.*WITH UR\s*$).*\b(TABLE|FROM|INTO|UPDATE)\s+{re.escape(table)}\b", sqlcode)
 
 
+def _cut(text):
+    """The driver copies as many UTF-16 units as the text has characters."""
+    return text.encode("utf-16-le")[: 2 * len(text)].decode("utf-16-le", "replace")
+
+
 class _Calls:
     def __init__(self, fake):
         self._fake = fake
         self._last = {"conn": ("", ""), "stmt": ("", "")}
+        self._sqlcode = ""
 
     def _error(self, db, sqlcode, sqlstate, said, prefix="", of="stmt", text=None):
         if db and sqlcode == -911:
@@ -91,6 +100,10 @@ class _Calls:
                 f"[IBM][CLI Driver]{'[DB2/LINUXX8664]' if db else ''} SQL{-sqlcode:04}N  {said}  SQLSTATE={sqlstate}"
             )
         self._last[of] = sqlstate, f"{whole} SQLCODE={sqlcode}"
+        self._sqlcode = f"SQLCODE={sqlcode}"
+        if isinstance(text, bytes):  # Db2's own words, in a code page that the driver cannot decode
+            self._last[of] = sqlstate, text + f" {self._sqlcode}".encode()
+            return Exception()
         return Exception(prefix + self._last[of][1] if text is None else text)
 
     def _fault(self, sql, row):
@@ -114,6 +127,7 @@ class _Calls:
 
     def connect(self, source, user, password, options=None, /):
         self._fake.connections.append((source, user, password))
+        self._fake.threads.append(threading.get_ident())
         named = re.search(r"(?:DATABASE|DSN)=(\w+)", source, re.I)
         try:
             db = database.connect(self._fake.sandbox, named[1] if named else source or self._fake.local)
@@ -126,18 +140,24 @@ class _Calls:
         return SimpleNamespace(DBMS_NAME=name, DBMS_VER="{:02}.{:02}.0000".format(*handle.db.version))
 
     def prepare(self, handle, sql):
-        return SimpleNamespace(handle=handle, sql=sql, result=None, fields=None, fetched=0)
+        self._fake.prepared.append(sql)
+        return SimpleNamespace(handle=handle, sql=_cut(sql), result=None, fields=None, fetched=0)
 
     def exec_immediate(self, handle, sql):
-        statement = self.prepare(handle, sql)
+        statement = SimpleNamespace(handle=handle, sql=_cut(sql), result=None, fields=None, fetched=0)
         self._run(statement, (), "")
         return statement
 
     def execute(self, statement, values=(), /):
         if not isinstance(values, tuple):
             raise Exception("Param is not a tuple")
-        self._run(statement, values, "Statement Execute Failed: ")
+        self._run(statement, tuple(map(self._bound, values)), "Statement Execute Failed: ")
         return True
+
+    def _bound(self, value):
+        if isinstance(value, str) and self._fake.module.__version__ < "3.3":
+            return _cut(value)
+        return (value + 2**31) % 2**32 - 2**31 if isinstance(value, int) else value
 
     def _run(self, statement, values, prefix):
         db = statement.handle.db
@@ -190,9 +210,12 @@ class _Calls:
         statement.fetched += 1
         db, rows = statement.handle.db, statement.rows
         row = self._do(db, statement.sql, lambda: next(rows, False), "Fetch Failure: ", statement.fetched)
-        return row and tuple(self._value(self.field_type(statement, n), value) for n, value in enumerate(row))
+        return row and tuple(self._value(statement, n, value) for n, value in enumerate(row))
 
-    def _value(self, kind, value):
+    def _value(self, statement, n, value):
+        kind, type = self.field_type(statement, n), statement.fields[n][1]
+        if type and type.name == "ROWID":  # as for any type that the driver does not know
+            return None
         if kind in ("decimal", "real") and isinstance(value, str):
             return value.replace(".", self._fake.decimal_point)
         return _VALUES[kind](value) if kind in _VALUES and value is not None else value
@@ -228,10 +251,17 @@ class _Calls:
         return self._last["conn"][0]
 
     def conn_errormsg(self):
-        return self._last["conn"][1]
+        return self._message("conn")
 
     def stmt_error(self):
         return self._last["stmt"][0]
 
     def stmt_errormsg(self):
-        return self._last["stmt"][1]
+        return self._message("stmt")
+
+    def _message(self, of):
+        text = self._last[of][1]
+        return text.decode() if isinstance(text, bytes) else text
+
+    def get_sqlcode(self):
+        return self._sqlcode

@@ -13,6 +13,7 @@ import sys
 import pytest
 
 from asnutil.zos import launch, names
+from asnutil.zos.steps import read_job
 
 STAND_INS = """
 c2x: procedure
@@ -210,3 +211,20 @@ def test_folding_loses_no_text(line):
 def test_the_execs_read_the_same_in_every_code_page():
     for lines in launch.execs(["ASNCATM"]).values():
         assert not re.findall(r"[][!#$@\\^{}~`|]", "".join(lines)) and max(map(len, lines)) <= 72
+
+
+def test_a_report_that_sysprint_cannot_take_goes_to_asnprint(step, tmp_path):
+    (tmp_path / "ASNPRINT").touch()
+    code, systsprt = step("ASNIVP CODE", without="SYSPRINT")
+    assert code == 4 and "It is in ASNPRINT" in systsprt and "on purpose" in (tmp_path / "ASNPRINT").read_text()
+
+
+def test_the_look_for_the_step_adds_nothing_to_the_report(step):
+    line = "LINE " + "AB".encode("cp037").hex()
+    assert step("ASNIVP CODE", python=f"echo MORE; echo {line}; echo 'MORE '; echo CODE 0") == (0, "AB\n")
+
+
+def test_the_proc_forces_no_record_format_on_a_data_set():
+    job = ["//S EXEC ASNUTIL,PARM=ASNIVP", "//SYSPRINT DD DISP=SHR,DSN=OPS.REPORTS(CATM)"]
+    [step] = read_job(job, lambda *_: launch.proc("LIB"), "ME").steps
+    assert step.dds["SYSPRINT"][0].parameters == {"DISP": "SHR", "DSN": "OPS.REPORTS(CATM)"}
