@@ -19,7 +19,7 @@ from asnutil.messages import asnclp as msg
 from asnutil.migrate.create import as_created, create
 from asnutil.migrate.migration import Options, lock_statement
 from asnutil.migrate.repairs import Storage
-from asnutil.migrate.target import Knowledge, Wish
+from asnutil.migrate.target import Knowledge, WantedLevel
 
 _REQUIRED = {QCAP: ("RESTARTQ", "ADMINQ"), QAPP: ()}
 # Each other user of a schema, by a table that shows it is there. Some tables serve two of them.
@@ -87,7 +87,7 @@ def _create(session: Session, schema: Schema, command: Command, settings: Record
 
 
 def _as_new(
-    dropped: Dropped, left: set[str], wish: Wish, settings: Record, knowledge: Knowledge, storage: Storage
+    dropped: Dropped, left: set[str], wish: WantedLevel, settings: Record, knowledge: Knowledge, storage: Storage
 ) -> bool:
     """Whether the dropped tables are what CREATE would make, with no rows but definitions, as on a second run."""
     control, tables = dropped.control, {table.name: table for table in dropped.tables}

@@ -13,7 +13,7 @@ from asnutil.db2.database import Database, Record
 from asnutil.db2.model import Key
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
-from asnutil.migrate.target import Knowledge, Wish
+from asnutil.migrate.target import Knowledge, WantedLevel
 
 Login = tuple[str, str]
 Node = tuple[str, str]  # a server's alias, and the schema that holds both of its sides
@@ -42,7 +42,7 @@ class World(NamedTuple):
 
     connect: Callable[[str, Login | None], Database]
     knowledge: Callable[[], Knowledge]  # asked only for CREATE CONTROL TABLES
-    level: Wish
+    level: WantedLevel
     run_now: bool | None  # RUNNOW=, if it was given
     alias: str  # DB= and SCHEMA=, which hold for both sides until a SET command
     schema: str

@@ -70,7 +70,9 @@ class Outbox:
         state = equals("STATE", str(sub.stored_state or sub.state))
         known = [signal for signal in (*sub.pending, *earlier) if row.columns or not signal.columns]
         unfinished = f"({rows.STILL_OPEN} OR ({_is(row)} AND {self.since}))"
+        new_columns = row.columns if row.subtype == ADDCOL else ()
         return [
+            *(f"NOT ({self.has_columns(sub.name, [column])})" for column in new_columns if column not in sub.columns),
             count_is(self.control.name(rows.CAPTURE_HALVES.table), 1, equals("SUBNAME", sub.name), state),
             f"{count_of(self.table, _about(row), rows.ABOUT_A_SUBSCRIPTION, unfinished)} <= {len(known)}",
             *(self.was_sent(before) for before in earlier[-1:]),
@@ -80,9 +82,34 @@ class Outbox:
         """A condition: such a row was inserted since the plan, and Q Capture has not failed or pruned it."""
         return f"{count_of(self.table, _is(row), self.since, _NOT_FAILED)} > 0"
 
-    def sent_only(self, sent: Sequence[Signal]) -> str:
-        """A condition: no more signals than these were inserted for their subscription since the plan."""
-        return f"{count_of(self.table, _about(sent[0]), rows.ABOUT_A_SUBSCRIPTION, self.since)} <= {len(sent)}"
+    def has_columns(self, subname: str, columns: Sequence[str], *conditions: str) -> str:
+        """A condition: these columns are subscribed."""
+        named = [f"SRC_COLNAME IN ({literals(columns)})"] if columns else []
+        table = self.control.name(rows.SOURCE_COLUMNS.table)
+        return count_is(table, len(columns), equals("SUBNAME", subname), *named, *conditions)
+
+    def has_key(self, subname: str, key: Sequence[str]) -> str:
+        table = self.control.name(rows.SOURCE_COLUMNS.table)
+        no_others = count_is(table, len(key), equals("SUBNAME", subname), "IS_KEY > 0")
+        return f"{self.has_columns(subname, key, 'IS_KEY > 0')} AND {no_others}"
+
+    def undoing(self, sub: Standing, done: Signal, back: Signal) -> tuple[list[str], list[Step]]:
+        """A guard's conditions and the INSERTs that take a signal back: once, and only if it was the last one."""
+        sent = signals.rows(sub, done, self.input_limit)
+        result = signals.after(sub, done)
+        first, *others = signals.rows(result, back, self.input_limit)
+        evidence = self.was_sent(sent[0])
+        if done.columns and set(result.key) != set(sub.key):  # the key outlasts the signal's row
+            evidence = f"({evidence} OR ({self.has_key(sub.name, result.key)}))"
+
+        def not_yet(row: Signal) -> str:
+            return f"{count_of(self.table, _is(row), self.since)} <= {sent.count(row)}"
+
+        since_then = count_of(self.table, _about(done), rows.ABOUT_A_SUBSCRIPTION, self.since)
+        conditions = [evidence, f"{since_then} <= {len(sent)}", not_yet(first)]
+        steps = [self.insert(first, conditions, signals.hazards(result, back))]
+        steps += [self.insert(row, [self.was_sent(first), not_yet(row)]) for row in others]
+        return conditions, steps
 
     def insert(self, row: Signal, conditions: Sequence[str], hazards: tuple[str, ...] = ()) -> Step:
         # A statement for each row: Q Capture finds a signal again by its time.

@@ -89,3 +89,10 @@ GAP = Entry(
     "Start it with ALLOW=GAP, and then {repair}.",
     "Q Capture sends only the changes that follow a CAPSTART. If nothing changed in between, there is no gap.",
 )
+KEY_NOT_UNIQUE = Entry(
+    514,
+    REFUSED,
+    "Rows of {table} on {db} share the new key of {subname}, so Q Apply would change the wrong rows. "
+    "Add columns to the key. To see them: {sql};",
+    "Q Apply finds a target row by the key. Where no unique index proves that it finds one, the rows are counted.",
+)

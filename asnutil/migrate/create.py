@@ -12,14 +12,19 @@ from asnutil.db2.sql import insert
 from asnutil.messages import migrate as msg
 from asnutil.migrate import target
 from asnutil.migrate.migration import Migration, Options, Work, assemble, examine
-from asnutil.migrate.target import Knowledge, Wish
+from asnutil.migrate.target import Knowledge, WantedLevel
 
 
 def create(
-    survey: Survey, control: Control, wish: Wish, settings: Mapping[str, object], knowledge: Knowledge, options: Options
+    survey: Survey,
+    control: Control,
+    wanted: WantedLevel,
+    settings: Mapping[str, object],
+    knowledge: Knowledge,
+    options: Options,
 ) -> Migration:
     """`settings` are the parameter row's own values, such as QMGR."""
-    level, notes = target.resolve(wish, control, knowledge, None)
+    level, notes = target.resolve(wanted, control, knowledge, None)
     definition, caveats = target.definition(control.side, control.db.platform, level, knowledge)
     function_level = None if level == V1021 else level
     after = Levels(min(level, V1140), function_level, function_level, None, V1021 if control.side == QCAP else None)

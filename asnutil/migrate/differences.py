@@ -54,7 +54,7 @@ class Gap(NamedTuple):
             yield msg.NO_DATA_CAPTURE(table=self)
 
 
-class Comparison(NamedTuple):
+class Differences(NamedTuple):
     gaps: list[Gap]
     notes: list[Message]  # information, warnings, and differences that no statement repairs
 
@@ -64,9 +64,9 @@ def describe(index: Index) -> str:
     return " ".join(filter(None, [kind, index.name, f"({', '.join(index.columns)})"]))
 
 
-def compare(definition: Definition, schemas: Schemas, schema: str, *, everything: bool) -> Comparison:
+def compare(definition: Definition, schemas: Schemas, schema: str, *, everything: bool) -> Differences:
     """With `everything`, the items that a correct site may lack are gaps too."""
-    found = Comparison([], [])
+    found = Differences([], [])
     for name, wanted in definition.tables.items():
         home = wanted.table.schema or schema
         table = schemas[home].get(name)

@@ -14,9 +14,9 @@ from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import functions, target
-from asnutil.migrate.changes import Change, queue_rows, to_parameters, to_queues
 from asnutil.migrate.differences import compare
 from asnutil.migrate.migration import Migration, Options, Work, assemble
+from asnutil.migrate.values import Change, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
 

@@ -13,12 +13,12 @@ from asnutil.db2.plan import COMMIT, Step, count_is, guard
 from asnutil.db2.sql import equals, literal
 from asnutil.messages import REFUSED, Message
 from asnutil.messages import migrate as msg
-from asnutil.migrate import changes as values
-from asnutil.migrate.changes import Change
-from asnutil.migrate.differences import Comparison, Gap, compare, strangers
+from asnutil.migrate import values
+from asnutil.migrate.differences import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Storage, renames
 from asnutil.migrate.target import Knowledge
+from asnutil.migrate.values import Change
 
 LEVEL_COLUMNS = ("ARCH_LEVEL", "COMPATIBILITY", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL")
 
@@ -57,7 +57,7 @@ class Work(NamedTuple):
     pending: Sequence[str] = ()  # tables that an earlier script left in need of a REORG
 
 
-def examine(survey: Survey, control: Control, definition: Definition, *, everything: bool) -> Comparison:
+def examine(survey: Survey, control: Control, definition: Definition, *, everything: bool) -> Differences:
     """The comparison, with what only a Q Replication schema as a whole can tell."""
     found = compare(definition, survey.tables, control.schema, everything=everything)
     if any(row.get("REMOTE_SOURCE_DB_LOC") for row in control.parameter_rows):

@@ -12,7 +12,7 @@ from asnutil.db2.model import PLATFORM_NAMES, Platform
 from asnutil.messages import Message
 from asnutil.messages import migrate as msg
 
-Wish = Level | Literal["LATEST"]
+WantedLevel = Level | Literal["LATEST"]
 _FIRST_LUW_WITH_1140 = (11, 5)
 
 
@@ -42,16 +42,18 @@ def ceiling(knowledge: Knowledge, stored: Levels | None) -> Ceiling | None:
     return None
 
 
-def resolve(wish: Wish, control: Control, knowledge: Knowledge, stored: Levels | None) -> tuple[Level, list[Message]]:
+def resolve(
+    wanted: WantedLevel, control: Control, knowledge: Knowledge, stored: Levels | None
+) -> tuple[Level, list[Message]]:
     """The level for CONTROL_TABLES_LEVEL, and where it came from."""
     db, limit = control.db, ceiling(knowledge, stored)
     if db.platform == "zos" and not knowledge.define and not knowledge.built_in_will_do:
         raise msg.REFERENCE_NEEDED.error(db=db.name)
     highest = max(levels.known(db.platform)[-1], knowledge.reference_level or V1021)
     notes = []
-    if wish != "LATEST":
+    if wanted != "LATEST":
         level, source = (
-            wish,
+            wanted,
             f"as asked, within {limit.source}" if limit else "as asked; the installed code is not known",
         )
         if limit and level > limit.level:

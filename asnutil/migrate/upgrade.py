@@ -12,31 +12,36 @@ from asnutil.db2.plan import count_is
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import functions, target
-from asnutil.migrate.changes import Change, queue_rows, to_parameters, to_queues
 from asnutil.migrate.migration import Migration, Options, Planner, Work, assemble, examine, pending_tables
-from asnutil.migrate.target import Knowledge, Wish
+from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.values import Change, queue_rows, to_parameters, to_queues
 
 AFTERWARDS = (
     "Once the tables are migrated: verify (ASNV1140), bind (ASNQBNDL, on z/OS), switch to the new code, and start."
 )
 
 
-def upgrade_to(tables: Wish, activate: Wish | None) -> Planner:
+def upgrade_to(tables: WantedLevel, activate: WantedLevel | None) -> Planner:
     return lambda survey, control, knowledge, options: upgrade(survey, control, tables, activate, knowledge, options)
 
 
 def upgrade(
-    survey: Survey, control: Control, tables: Wish, activate: Wish | None, knowledge: Knowledge, options: Options
+    survey: Survey,
+    control: Control,
+    tables: WantedLevel,
+    activate: WantedLevel | None,
+    knowledge: Knowledge,
+    options: Options,
 ) -> Migration:
     stored, platform = control.supported_levels(), control.db.platform
-    for wish, column, held in (
+    for wanted, column, held in (
         (tables, "CONTROL_TABLES_LEVEL", stored.tables),
         (activate, "CURRENT_LEVEL", stored.current),
     ):
-        if isinstance(wish, Level):
-            target.check_exists(wish, platform)
-            if held and wish < held:
-                raise msg.WOULD_LOWER.error(control=control, column=column, held=held, level=wish)
+        if isinstance(wanted, Level):
+            target.check_exists(wanted, platform)
+            if held and wanted < held:
+                raise msg.WOULD_LOWER.error(control=control, column=column, held=held, level=wanted)
     level, notes = target.resolve(tables, control, knowledge, stored)
     if isinstance(activate, Level) and activate > level:
         level, notes = target.resolve(activate, control, knowledge, stored)

@@ -1,213 +1,150 @@
-"""Plans signals from a Q Capture's rows, and follows them afterwards."""
+"""Plans signals to a Q Capture, and follows them afterwards."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from asnutil.control import signals
-from asnutil.control.letters import TargetType
-from asnutil.control.model import ADD_KEY, PLAIN, REDEFINE_KEY, WITH_COLUMNS, Signal
+from asnutil.control import features, rows, signals
+from asnutil.control.engines import QCapture
+from asnutil.control.letters import SignalState
+from asnutil.control.model import ADD_KEY, REDEFINE_KEY, SentSignal, Signal
 from asnutil.control.outbox import Outbox
-from asnutil.control.sides import QCAP
+from asnutil.control.patterns import pick
 from asnutil.control.signals import Standing
-from asnutil.db2 import catalog
-from asnutil.db2.database import Record
-from asnutil.db2.plan import COMMIT, Step, count_is, guard
-from asnutil.db2.sql import equals, literal, literals
+from asnutil.control.topology import Topology
+from asnutil.db2.plan import COMMIT, Plan, Step, guard
+from asnutil.db2.sql import literal
 from asnutil.db2.times import shown
-from asnutil.messages import REFUSED, Message, nearest
+from asnutil.messages import REFUSED, Message, highest, nearest, some
 from asnutil.messages import signals as msg
 from asnutil.messages.control import NO_TABLES
-from asnutil.operate import handshake
-from asnutil.operate.health import proxied
-from asnutil.operate.topology import Engine, Link, Topology
+from asnutil.operate import new_keys
 
-SIGNALS = "IBMQREP_SIGNAL"
-_REDEFINE = next(function for function in handshake.FUNCTIONS if function.name == REDEFINE_KEY)
-_OPEN = "SIGNAL_STATE IN ('P', 'R')"
-_COMMANDS = ("SIGNAL_TYPE = 'CMD'", f"SIGNAL_SUBTYPE IN ({literals([*PLAIN, *WITH_COLUMNS])})")
-
-
-class Sent(NamedTuple):
-    """A row of IBMQREP_SIGNAL."""
-
-    time: str
-    signal: Signal
-    state: str
+GONE = SignalState("gone")  # the row was deleted or pruned
+_UNDO_NOTE = (
+    "It sends nothing unless that script's signals were sent, and none has followed them. Q Capture prunes signals "
+    "that are complete; after that, start or stop a subscription with ASNQSIG."
+)
 
 
-class Subject(NamedTuple):
-    sub: Standing  # as it will be once the pending signals are done
-    row: Record
-    pending: list[Sent]
+class Request(NamedTuple):
+    subtype: str
+    patterns: Sequence[str]  # of subscriptions
+    columns: tuple[str, ...] = ()
 
 
-class Plan(NamedTuple):
-    notes: list[Message]
-    steps: list[Step]
-    undo: list[Step]
-    rows: set[Signal]  # what the steps insert
-    pending: list[Sent]  # earlier signals of the same subscriptions
+class Sending:
+    """One request, checked against the model. One refusal among its notes stops all its signals."""
+
+    def __init__(self, topology: Topology, capture: QCapture, request: Request) -> None:
+        _require_signal_table(capture)
+        self._topology, self._capture, self._request = topology, capture, request
+        self._outbox = Outbox(capture.control)
+        self.notes: list[Message] = []
+        self.pending: list[SentSignal] = []  # earlier signals of the same subscriptions
+        self._subs: dict[str, Standing] = {}
+        self._needed: list[Signal] = []
+        for name in self._picked():
+            self._check(Signal(request.subtype, name, request.columns))
 
     @property
     def refused(self) -> bool:
-        return any(note.rc >= REFUSED for note in self.notes)
+        return highest(self.notes) >= REFUSED
 
+    def _picked(self) -> list[str]:
+        halves = self._capture.halves
+        names, unmatched = pick(self._request.patterns, halves)
+        for number, pattern in enumerate(unmatched):
+            hint = "" if number else nearest(pattern, halves)
+            self.notes.append(msg.NO_SUBSCRIPTION(end=self._capture, subname=pattern, hint=hint))
+        if self._request.columns and len(names) > 1:
+            reason = "a signal with columns takes one subscription at a time"
+            self.notes.append(msg.WRONG_SUBSCRIPTION(signal=self._request.subtype, subname=some(names), reason=reason))
+            return []
+        return names
 
-def _input_limit(capture: Engine) -> int:
-    if not capture.control.has(SIGNALS, "SIGNAL_INPUT_IN"):
-        if proxied(capture):
-            raise msg.AT_REMOTE_SOURCE.error(engine=capture, server=proxied(capture))
-        raise NO_TABLES.error(db=capture.db.name, schema=capture.control.schema, table=SIGNALS)
-    return capture.control.tables[SIGNALS].columns["SIGNAL_INPUT_IN"].type.length
+    def _check(self, signal: Signal) -> None:
+        capture = self._capture
+        half = capture.halves[signal.subname]
+        pending = capture.open_signals.get(half.name, [])
+        source = capture.catalog.table(half.source) if signal.columns else None
+        sub = self._subs[half.name] = signals.standing(half, source, (sent.signal for sent in pending))
+        self.pending += pending
+        self.notes += [msg.PENDING(signal=p.signal.subtype, input=p.signal.input, time=shown(p.time)) for p in pending]
+        objections = signals.check(sub, signal)
+        self.notes += objections
+        if half.sendq not in capture.queues:
+            reason = f"its send queue {half.sendq} is not in {capture.side.queues}"
+            self.notes.append(msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=sub.name, reason=reason))
+            return
+        if signal.subtype == REDEFINE_KEY and (reason := self._why_not_redefine(sub)):
+            self.notes.append(msg.LEVEL_TOO_LOW(subname=sub.name, reason=reason))
+        if objections:
+            return
+        if signal.subtype in (ADD_KEY, REDEFINE_KEY):
+            self.notes += new_keys.objections(self._topology.subscription(capture, half), signal)
+        self._needed.append(signal)
 
+    def _why_not_redefine(self, sub: Standing) -> str:
+        queue_map = self._topology.queue_map(self._capture, self._capture.halves[sub.name].sendq)
+        return features.obstacle(queue_map, features.REDEFINING_KEYS)
 
-def _sent(capture: Engine, *conditions: str) -> list[Sent]:
-    columns = "SIGNAL_TIME, SIGNAL_SUBTYPE, SIGNAL_INPUT_IN, SIGNAL_STATE"
-    found = []
-    for row in capture.rows(SIGNALS, columns, *_COMMANDS, *conditions, rest="ORDER BY SIGNAL_TIME"):
-        subtype, text = row["SIGNAL_SUBTYPE"], row["SIGNAL_INPUT_IN"] or ""
-        subname, *named = [text] if subtype in PLAIN else [part.strip() for part in text.split(";")]
-        found.append(Sent(row["SIGNAL_TIME"], Signal(subtype, subname, tuple(named)), row["SIGNAL_STATE"]))
-    return found
-
-
-def _subjects(capture: Engine, wanted: Sequence[Signal]) -> tuple[dict[str, Subject], list[Message]]:
-    """The signals' subscriptions, and a refusal for each name that has none."""
-    columns = "SUBNAME, STATE, SUBTYPE, TARGET_TYPE, HAS_LOADPHASE, SOURCE_OWNER, SOURCE_NAME, SENDQ"
-    rows = {row["SUBNAME"]: row for row in capture.rows("IBMQREP_SUBS", columns)}
-    pending: dict[str, list[Sent]] = defaultdict(list)
-    for waiting in _sent(capture, _OPEN):
-        pending[waiting.signal.subname].append(waiting)
-    found = {}
-    missing: list[Message] = []
-    for _, name, with_columns in wanted:
-        if not (row := rows.get(name)):
-            missing.append(msg.NO_SUBSCRIPTION(end=capture, subname=name, hint="" if missing else nearest(name, rows)))
-            continue
-        sub = Standing(name, row["STATE"], row["SUBTYPE"], row["TARGET_TYPE"], row["HAS_LOADPHASE"])
-        if with_columns:
-            sub = _with_columns(capture, sub, row)
-        sub = sub._replace(stored_state=sub.state, pending=tuple(p.signal for p in pending[name]))
-        for waiting in pending[name]:
-            sub = signals.after(sub, waiting.signal)
-        found[name] = Subject(sub, row, pending[name])
-    return found, missing
-
-
-def _with_columns(capture: Engine, sub: Standing, row: Record) -> Standing:
-    listed = capture.rows("IBMQREP_SRC_COLS", "SRC_COLNAME, IS_KEY", equals("SUBNAME", sub.name), rest="ORDER BY 2, 1")
-    owner, name = row["SOURCE_OWNER"], row["SOURCE_NAME"]
-    return sub._replace(
-        columns=tuple(column["SRC_COLNAME"] for column in listed),
-        key=tuple(column["SRC_COLNAME"] for column in listed if column["IS_KEY"]),
-        source=catalog.tables(capture.db, catalog.Selection([owner], [name])).get((owner, name)),
-    )
-
-
-def _key_problems(link: Link, signal: Signal, level_only: bool) -> Iterator[Message]:
-    """The restrictions on a key that concern the queue and the target."""
-    if signal.subtype == REDEFINE_KEY and (reason := _too_low(link)):
-        yield msg.LEVEL_TOO_LOW(subname=signal.subname, reason=reason)
-    if level_only:
-        return
-    if link.unknown:
-        yield msg.TARGET_UNCHECKED(subname=signal.subname, reason=link.unknown)
-    if not link.apply:
-        return
-    mine = (equals("SUBNAME", signal.subname), equals("RECVQ", link.recvq))
-    targets = link.apply.rows("IBMQREP_TARGETS", "TARGET_OWNER, TARGET_NAME, TARGET_TYPE", *mine)
-    if not targets or targets[0]["TARGET_TYPE"] == TargetType.STORED_PROCEDURE:
-        reason = "its target is a stored procedure" if targets else f"{link.apply} has no such subscription"
-        yield msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=signal.subname, reason=reason)
-        return
-    owner, name = targets[0]["TARGET_OWNER"], targets[0]["TARGET_NAME"]
-    table = catalog.tables(link.apply.db, catalog.Selection([owner], [name])).get((owner, name))
-    mapped = {row["SOURCE_COLNAME"]: row["TARGET_COLNAME"] for row in link.apply.rows("IBMQREP_TRG_COLS", "*", *mine)}
-    for column in signal.columns:
-        if not table or mapped.get(column, column) not in table.columns:
-            reason = f"the target table {owner}.{name} lacks it"
-            yield msg.WRONG_COLUMN(signal=signal.subtype, subname=signal.subname, column=column, reason=reason)
-
-
-def _too_low(link: Link) -> str:
-    """Why the queue cannot carry REDEFINE_REPL_KEY, if it cannot."""
-    if link.publishing and link.capture:  # no Q Apply, so APPLY_LEVEL says nothing
-        return handshake.engine_obstacle(link.capture, _REDEFINE)
-    return handshake.obstacle(link, _REDEFINE)
-
-
-def _guard(capture: Engine, subject: Subject, signal: Signal) -> Step:
-    """Stops a script that is run late, twice or elsewhere."""
-    name, sub = capture.control.name, subject.sub
-    mine, start = equals("SUBNAME", sub.name), f"{sub.name};"
-    # Not LIKE: names hold underscores, and z/OS takes no ESCAPE on mixed EBCDIC data.
-    with_columns = f"SUBSTR(SIGNAL_INPUT_IN, 1, {len(start.encode())}) = {literal(start)}"
-    its = f"({equals('SIGNAL_INPUT_IN', sub.name)} OR {with_columns})"
-    conditions = [
-        count_is(name("IBMQREP_SUBS"), 1, mine, equals("STATE", subject.row["STATE"])),
-        count_is(name(SIGNALS), len(subject.pending), *_COMMANDS, _OPEN, its),
-    ]
-    if signal.columns and not subject.pending:
-        conditions.append(count_is(name("IBMQREP_SRC_COLS"), len(sub.columns), mine))
-        conditions.append(count_is(name("IBMQREP_SRC_COLS"), len(sub.key), mine, "IS_KEY > 0"))
-        if sub.key:
-            keys = f"IS_KEY > 0 AND SRC_COLNAME IN ({literals(sub.key)})"
-            conditions.append(count_is(name("IBMQREP_SRC_COLS"), len(sub.key), mine, keys))
-    if signal.subtype == REDEFINE_KEY:
-        for table, row, columns in (
-            (QCAP.parms, capture.control.parms, ("ARCH_LEVEL", "CURRENT_LEVEL")),
-            (QCAP.queues, capture.queues[subject.row["SENDQ"]], ("SENDQ", "APPLY_LEVEL")),
-        ):
-            conditions.append(count_is(name(table), 1, *(equals(c, row[c]) for c in columns if c in row)))
-    return guard(capture.db.server, conditions)
-
-
-def plan(network: Topology, capture: Engine, wanted: Sequence[Signal]) -> Plan:
-    """One refusal stops them all."""
-    limit, outbox = _input_limit(capture), Outbox(capture.control)
-    found, notes = _subjects(capture, wanted)
-    needed = []
-    undo: list[Signal] = []
-    for signal in (signal for signal in wanted if signal.subname in found):
-        sub, row, pending = found[signal.subname]
-        notes += [msg.PENDING(signal=p.signal.subtype, input=p.signal.input, time=shown(p.time)) for p in pending]
-        objections, back = signals.check(sub, signal), signals.undo(sub, signal)
-        notes += objections
-        if row["SENDQ"] not in capture.queues:
-            reason = f"its send queue {row['SENDQ']} is not in {QCAP.queues}"
-            notes.append(msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=sub.name, reason=reason))
-        elif signal.subtype in (ADD_KEY, REDEFINE_KEY):
-            link = network.link(capture, row["SENDQ"])
-            notes += _key_problems(link, signal, bool(objections))
-            back = None if _too_low(link) else back
-        if not objections:
-            needed.append(signal)
-            undo += filter(None, [back])
-    awaited = [sent for subject in found.values() for sent in subject.pending]
-    if not needed or any(note.rc >= REFUSED for note in notes):
-        return Plan(notes, [], [], set(), awaited)
-    subs = {name: subject.sub for name, subject in found.items()}
-    guards = [_guard(capture, found[signal.subname], signal) for signal in needed]
-    return Plan(
-        notes,
-        [*guards, *outbox.steps(subs, needed), COMMIT],
-        [
-            guard(capture.db.server),
-            *(outbox.insert(row, []) for back in undo for row in signals.rows(subs[back.subname], back, limit)),
-            COMMIT,
+    def plan(self) -> Plan:
+        capture, outbox, subs = self._capture, self._outbox, self._subs
+        if not self._needed:
+            return Plan(capture.db, "There is no signal to send.", [])
+        server = capture.db.server
+        columns = {signal.subname: self._same_columns(signal) for signal in self._needed}
+        guards = [
+            guard(server, [*outbox.as_planned(subs[signal.subname], signal), *columns[signal.subname]])
+            for signal in self._needed
         ]
-        if undo
-        else [],
-        {row for signal in needed for row in signals.rows(subs[signal.subname], signal, limit)},
-        awaited,
-    )
+        lock, *inserts = outbox.steps(subs, self._needed, columns)
+        steps = [guard(server, outbox.conditions), lock, *guards, *inserts, COMMIT]
+        risks = [risk for signal in self._needed for risk in signals.gap(capture.control, subs[signal.subname], signal)]
+        purpose = f"Sends {self._request.subtype} to {capture}."
+        undo = self._undo()
+        return Plan(capture.db, purpose, steps, undo, _UNDO_NOTE if undo else "", risks)
+
+    def _same_columns(self, signal: Signal) -> list[str]:
+        """Conditions for a change of key: the key, and the levels that a new one needs, are as planned."""
+        sub, outbox = self._subs[signal.subname], self._outbox
+        conditions = []
+        if signal.subtype in (ADD_KEY, REDEFINE_KEY) and not sub.pending:
+            conditions += [outbox.has_columns(sub.name, signal.columns), outbox.has_key(sub.name, sub.key)]
+        if signal.subtype == REDEFINE_KEY:
+            conditions += features.same_levels(self._capture, self._capture.halves[sub.name].sendq)
+        return conditions
+
+    def _undo(self) -> list[Step]:
+        guards, inserts = [], []
+        for signal in self._needed:
+            sub = self._subs[signal.subname]
+            back = signals.undo(sub, signal)
+            if back and not (back.columns and self._why_not_redefine(sub)):
+                conditions, steps = self._outbox.undoing(sub, signal, back)
+                guards.append(guard(self._capture.db.server, conditions))
+                inserts += steps
+        here = guard(self._capture.db.server, self._outbox.conditions)
+        return [here, self._outbox.lock, *guards, *inserts, COMMIT] if inserts else []
+
+    def sent(self) -> list[SentSignal]:
+        """The rows that the plan has inserted, once it has run."""
+        limit = self._outbox.input_limit
+        ours = {row for signal in self._needed for row in signals.rows(self._subs[signal.subname], signal, limit)}
+        return [row for row in rows.signals(self._capture.control, self._outbox.since) if row.signal in ours]
 
 
-def sent_since(capture: Engine, time: str) -> list[Sent]:
-    return _sent(capture, f"SIGNAL_TIME >= {literal(time)}")
+def _require_signal_table(capture: QCapture) -> None:
+    if capture.control.has(rows.SIGNALS, "SIGNAL_INPUT_IN"):
+        return
+    if capture.remote_source:
+        raise msg.AT_REMOTE_SOURCE.error(engine=capture, server=capture.remote_source)
+    raise NO_TABLES.error(db=capture.db.name, schema=capture.schema, table=rows.SIGNALS)
 
 
-def states(capture: Engine, awaited: Sequence[Sent]) -> list[Sent]:
-    now = {row[:2]: row for row in sent_since(capture, min(row.time for row in awaited))}
-    return [now.get(row[:2]) or row._replace(state="gone") for row in awaited]
+def as_they_are_now(capture: QCapture, awaited: Sequence[SentSignal]) -> Iterator[SentSignal]:
+    since = f"SIGNAL_TIME >= {literal(min(sent.time for sent in awaited))}"
+    states = {(sent.time, sent.signal): sent.state for sent in rows.signals(capture.control, since)}
+    capture.db.rollback()  # hold nothing while the caller sleeps
+    for sent in awaited:
+        yield sent._replace(state=states.get((sent.time, sent.signal), GONE))

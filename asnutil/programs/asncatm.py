@@ -10,10 +10,18 @@ from asnutil.messages import batch as batch_msg
 from asnutil.messages import migrate as msg
 from asnutil.migrate.upgrade import AFTERWARDS, check, upgrade_to
 from asnutil.programs.shared.migrating import Task, perform
-from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SCHEMAS, SIDE, STORAGE, TABLE_LEVEL, wish
+from asnutil.programs.shared.migration_keywords import (
+    ALLOW,
+    KNOWLEDGE,
+    SCHEMAS,
+    SIDE,
+    STORAGE,
+    TABLE_LEVEL,
+    wanted_level,
+)
 
 ACTION = choice("ACTION", "UPGRADE|CHECK", "migrate the tables, or check and repair them", required=True, bare=True)
-ACTIVATE = Keyword("ACTIVATE", "LATEST|level", wish, "the level to switch on; LATEST is that of the tables")
+ACTIVATE = Keyword("ACTIVATE", "LATEST|level", wanted_level, "the level to switch on; LATEST is that of the tables")
 
 
 def main(job: Job) -> None:

@@ -14,7 +14,7 @@ from asnutil.db2.plan import Plan, Step
 from asnutil.messages import REFUSED, AsnError
 from asnutil.messages import asnclp as msg
 from asnutil.messages.batch import STOPPED
-from asnutil.migrate.engine import running
+from asnutil.migrate.running import running
 from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.zos.files import is_data_set
 

@@ -1,6 +1,9 @@
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from tests.support.runners import run_ignoring_errors
 
 
 @pytest.fixture
@@ -153,3 +156,70 @@ def test_waiting_for_the_final_state(net, monkeypatch, state, rc, message):
 def test_nothing_is_sent(net, parm, rc):
     signal(net, parm, rc=rc)
     assert rows(net) == []
+
+
+def test_patterns_pick_subscriptions(net):
+    net.add("SRC", "SUBS", {"SUBNAME": "T2"}, {"SUBNAME": "U1"}, SENDQ="SQ1", STATE="A")
+    assert "ASNU500E" in signal(net, "CAPSTOP SUBNAME=T*,X* RUNNOW=Y", rc=8).ids
+    assert "one subscription at a time" in signal(net, "ADDCOL SUBNAME=T* COLUMNS=EXTRA RUNNOW=Y", rc=8).text
+    signal(net, "CAPSTOP SUBNAME=T*,T1 RUNNOW=Y")
+    assert rows(net) == [("CAPSTOP", "T1"), ("CAPSTOP", "T2")]
+
+
+@pytest.mark.parametrize(
+    ("sub", "gap"),
+    [
+        ({"HAS_LOADPHASE": "N", "SUB_ID": 1}, True),
+        ({"HAS_LOADPHASE": "N", "STATE_INFO": "ASN7019I"}, True),
+        ({"HAS_LOADPHASE": "N"}, False),
+        ({"HAS_LOADPHASE": "I", "SUB_ID": 1}, False),
+    ],
+)
+def test_starting_again_with_no_load_needs_its_word(net, sub, gap):
+    net.set("SRC", "SUBS", **{"STATE": "I", "SUB_ID": None, **sub})
+    if gap:
+        assert "asntrep DB=SRC SCHEMA=ASN SUBNAME=T1" in signal(net, "CAPSTART", rc=8).text
+        assert not list(Path().glob("*.SQL"))
+    signal(net, "CAPSTART RUNNOW=Y" + " ALLOW=GAP" * gap)
+    assert rows(net) == [("CAPSTART", "T1")] and ("ALLOW=GAP" in script()) == gap
+
+
+@pytest.mark.parametrize("db", ["SRC", "TGT"])
+def test_a_key_that_rows_share_is_refused(net, db):
+    net.sql("INSERT INTO APP.T1 (ID, A, B, FIRM) VALUES (1, 'X', 1, 0); ", db)
+    net.sql("INSERT INTO APP.T1 (ID, A, B, FIRM) VALUES (2, 'X', 2, 0)", db)
+    assert f"APP.T1 on {db} share" in signal(net, "REDEFINE_REPL_KEY COLUMNS=A RUNNOW=Y", rc=8).text
+    signal(net, "REDEFINE_REPL_KEY COLUMNS=A,B RUNNOW=Y")
+    assert rows(net) == [("REDEFINE_REPL_KEY", "T1;A;B")]
+
+
+def carelessly(net, text):
+    with closing(net.box.site.connect("SRC")) as db:
+        return run_ignoring_errors(db, text)
+
+
+def test_an_undo_sends_once_and_only_after_its_script(net):
+    signal(net, "CAPSTOP")
+    net.set("SRC", "SUBS", STATE="I")  # someone else's work
+    assert carelessly(net, script("BAK")) and rows(net) == []
+    net.set("SRC", "SUBS", STATE="A")
+    for kind in ("SQL", "SQL", "BAK", "BAK", "SQL"):
+        carelessly(net, script(kind))
+    assert rows(net) == [("CAPSTOP", "T1"), ("CAPSTART", "T1")]
+
+
+def test_a_key_is_restored_after_its_signal_is_pruned_unless_it_has_changed_again(net):
+    signal(net, "REDEFINE_REPL_KEY COLUMNS=A RUNNOW=Y")
+    for key, expected in (("B", []), ("A", [("REDEFINE_REPL_KEY", "T1;ID")])):
+        net.sql("DELETE FROM ASN.IBMQREP_SIGNAL", "SRC")
+        net.sql(f"UPDATE ASN.IBMQREP_SRC_COLS SET IS_KEY = CASE SRC_COLNAME WHEN '{key}' THEN 1 ELSE 0 END", "SRC")
+        carelessly(net, script("BAK") * 2)
+        assert rows(net) == expected
+
+
+def test_a_signal_that_is_complete_is_not_sent_again_by_its_script(net):
+    signal(net, "REINIT_SUB RUNNOW=Y")
+    net.set("SRC", "SIGNAL", SIGNAL_STATE="C")
+    assert carelessly(net, script()) and len(rows(net)) == 1
+    signal(net, "REINIT_SUB RUNNOW=Y")
+    assert len(rows(net)) == 2

@@ -16,8 +16,8 @@ from asnutil.db2.plan import Plan
 from asnutil.messages import batch as batch_msg
 from asnutil.messages import highest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate.engine import running
 from asnutil.migrate.migration import Migration, Planner
+from asnutil.migrate.running import running
 from asnutil.programs.shared.migration_keywords import SCHEMAS, knowledge, options
 
 _LEVEL_NAMES = ("ARCH_LEVEL", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL", "POSSIBLE_LEVEL", "COMPATIBILITY")

@@ -11,7 +11,7 @@ from asnutil.db2.plan import Allow
 from asnutil.messages import migrate as msg
 from asnutil.migrate.migration import Options
 from asnutil.migrate.repairs import Storage
-from asnutil.migrate.target import Knowledge, Wish
+from asnutil.migrate.target import Knowledge, WantedLevel
 
 BUILTIN = "BUILTIN"
 
@@ -20,7 +20,7 @@ def level(value: str) -> Level:
     return levels.parse(folded(value))
 
 
-def wish(value: str) -> Wish:
+def wanted_level(value: str) -> WantedLevel:
     return "LATEST" if folded(value) == "LATEST" else level(value)
 
 
@@ -41,7 +41,7 @@ SCHEMAS = Keyword(
 TABLE_LEVEL = Keyword(
     "CONTROL_TABLE_LEVEL",
     "LATEST|level",
-    wish,
+    wanted_level,
     "the level for the tables",
     default="LATEST",
     aliases=["CONTROL_TABLES_LEVEL"],
