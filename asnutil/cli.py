@@ -12,6 +12,7 @@ from asnutil.batch.report import unexpected
 from asnutil.commands import _arguments, say
 from asnutil.messages import DONE, FAILED, AsnError, highest, nearest
 from asnutil.messages import batch as msg
+from asnutil.messages.passwords import masked
 from asnutil.messages.zos import CANNOT_WRITE
 from asnutil.site import Site
 from asnutil.zos.parm import one_value
@@ -35,12 +36,14 @@ def dispatch(args: list[str], site: Site) -> int:
         return _dispatch(args, site)
     except (Exception, KeyboardInterrupt) as error:
         messages = error.messages if isinstance(error, AsnError) else (unexpected(error),)
-        say("\n".join(map(str, messages)))
+        say(masked("\n".join(map(str, messages))))
         return highest(messages)
 
 
 def _dispatch(args: list[str], site: Site) -> int:
-    name, *rest = [*args[1:2], "--help"] if args[:1] in ([], ["help"]) else args
+    if not args or args[0] == "help":
+        args = [*args[1:2], "--help"]
+    name, *rest = args
     if name.upper() in programs.names():
         return _run_program(name, rest, site)
     if name.lower() in commands.names():
@@ -62,6 +65,12 @@ def _command(name: str) -> ModuleType:
 
 
 def _run_program(name: str, args: list[str], site: Site) -> int:
+    words, source = _without_sysin(args)
+    return programs.run(name, _parm(words), lambda: _arguments.text(source, site) if source else "", site, say).rc
+
+
+def _without_sysin(args: list[str]) -> tuple[list[str], str]:
+    """The other arguments, and what --sysin names."""
     words, sources = [], []
     remaining = iter(args)
     for arg in remaining:
@@ -73,9 +82,14 @@ def _run_program(name: str, args: list[str], site: Site) -> int:
             words.append(arg)
     if len(sources) > 1 or "" in sources:
         raise msg.USAGE.error(problem="Give --sysin once, with a file, a data set, or - for standard input.")
-    # One argument is a whole PARM. Of several, each is one parameter whose quotes the shell has taken.
-    parm = "?" if _HELP.intersection(words) else words[0] if len(words) == 1 else " ".join(map(_requoted, words))
-    return programs.run(name, parm, lambda: _arguments.text(sources[0], site) if sources else "", site, say).rc
+    return words, sources[0] if sources else ""
+
+
+def _parm(words: list[str]) -> str:
+    """One argument is a whole PARM. Of several, each is one parameter whose quotes the shell has taken."""
+    if _HELP.intersection(words):
+        return "?"
+    return words[0] if len(words) == 1 else " ".join(map(_requoted, words))
 
 
 def _requoted(word: str) -> str:

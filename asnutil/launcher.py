@@ -11,10 +11,11 @@ from asnutil.messages import FAILED, AsnError, nearest
 from asnutil.messages.batch import USAGE
 from asnutil.messages.zos import CANNOT_READ
 from asnutil.site import Site
-from asnutil.zos.files import MAX_INPUT, reported
+from asnutil.zos.files import reported
 from asnutil.zos.launch import folded
 from asnutil.zos.lifeline import Lifeline
 from asnutil.zos.names import DEFAULT_CODEPAGE, encoding
+from asnutil.zos.text import MAX_INPUT
 
 _PIECE = 500  # bytes in a line, which bpxwunix limits
 # The digits are EBCDIC unless z/OS converts the pipe. The two sets share no byte, so one table serves both.

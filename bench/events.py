@@ -53,7 +53,7 @@ def write_messages(path, count):
 
 def run_sql(sandbox, statements):
     script = sandbox.with_name("setup.sql")
-    script.write_text(";\n".join(statements))
+    script.write_text(";\n".join(statements) + ";")
     asnutil(sandbox, "asnsql", "DB=DB2A", "--sysin", script)
 
 

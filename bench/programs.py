@@ -37,7 +37,7 @@ def build(folder, size):
         assert report.rc <= 4, report.lines
 
     def sql(db, statements):
-        run("ASNSQL", f"DB={db}", ";\n".join(statements))
+        run("ASNSQL", f"DB={db}", ";\n".join(statements) + ";")
 
     for n in range(size):
         for schema, level in ((f"OLD{n}", 1021), (f"NEW{n}", "LATEST")):

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar, cast
 
 from asnutil.batch.keywords import Keyword
-from asnutil.messages import Message, nearest
+from asnutil.messages import Message, nearest, passwords
 from asnutil.messages import batch as msg
-from asnutil.zos.cards import cards
+from asnutil.zos.cards import SEQUENCE_NUMBER, cards
+from asnutil.zos.parm import QUOTED, VALUE
 
 T = TypeVar("T")
 MAX_PROBLEMS = 50
 
 # Language Environment takes what is before the first slash. ASNPATH has slashes too, so match the options.
 _RUN_OPTIONS = re.compile(r"\s*(?:(?:[A-Za-z]\w*+(?:\((?:[^()]|\([^()]*+\))*+\))|NO[A-Za-z]+)[\s,]*+)*+/")
-_VALUE = r'(?:"(?:[^"]|"")*+"|[^\s"])++'
 _TOKEN = re.compile(
-    rf"""(?P<name>[^\s="]++) (?: [ \t]*+(?P<equals>=) (?:[ \t]++(?![^\s"=]*+=))? (?P<value>{_VALUE})? )?
+    rf"""(?P<name>[^\s="]++) (?: [ \t]*+(?P<equals>=) (?:[ \t]++(?![^\s"=]*+=))? (?P<value>{VALUE})? )?
     | (?P<stray>\S)""",
     re.M | re.X,
 )
@@ -54,6 +55,24 @@ class Parameters:
         words = (g.name.upper() if g.value is None else f"{name}={g.value}" for name, g in self.given.items())
         return " ".join(" ".join(words).split())
 
+    def _take(self, keyword: Keyword[Any], given: Given) -> None:
+        if given.value is not None:
+            text = given.value
+        elif keyword.bare:
+            text = given.name.upper()
+        else:
+            text = "Y" if keyword.form == "Y|N" else ""
+        self._set(keyword, given.place, text)
+        self.given.setdefault(keyword.name, given)
+
+    def _fall_back(self, keyword: Keyword[Any], settings: Mapping[str, str]) -> None:
+        if settings.get(keyword.setting):
+            self._set(keyword, keyword.setting, settings[keyword.setting].strip())
+        elif keyword.default is not None:
+            self._set(keyword, "default", keyword.default)
+        elif keyword.required:
+            self.problems.append(msg.REQUIRED(keyword=keyword, help=keyword.help))
+
     def _set(self, keyword: Keyword[Any], place: str, text: str) -> None:
         try:
             if not text:
@@ -79,53 +98,64 @@ def read(
     program: str, keywords: Sequence[Keyword[Any]], parm: str, sysin: str, settings: Mapping[str, str]
 ) -> Parameters:
     parameters = Parameters()
-    named = {name: k for k in keywords if not k.bare for name in (k.name, *k.aliases)}
-    bare = {word: k for k in keywords if k.bare for word in k.form.split("|")}
-    options = _RUN_OPTIONS.match(parm)
-    parm = " " * options.end() + parm[options.end() :] if options else parm
-    for source, text in (("PARM", parm), ("SYSIN", "\n".join(cards(sysin)))):
-        for given in _scan(source, text, parameters.problems):
-            name = given.name.upper()
-            keyword = bare.get(name) if given.value is None and name in bare else named.get(name)
-            if keyword:
-                alone = name if keyword.bare else "Y" if keyword.form == "Y|N" else ""
-                parameters._set(keyword, given.place, alone if given.value is None else given.value)
-                parameters.given.setdefault(keyword.name, given)
-            elif name != "-F":  # IBM's way to say that the input is in SYSIN
-                hint = nearest(name, [*named, *bare])
-                parameters.problems.append(
-                    msg.UNKNOWN_KEYWORD(place=given.place, word=name[:80], program=program, hint=hint)
-                )
+    named = {name: keyword for keyword in keywords if not keyword.bare for name in (keyword.name, *keyword.aliases)}
+    bare = {word: keyword for keyword in keywords if keyword.bare for word in keyword.form.split("|")}
+    previous = ""
+    for given in _words(parm, sysin, parameters.problems):
+        name = given.name.upper()
+        if keyword := (given.value is None and bare.get(name)) or named.get(name):
+            parameters._take(keyword, given)
+        elif name != "-F":  # IBM's way to say that the input is in SYSIN
+            parameters.problems.append(_unknown(program, given, previous, [*named, *bare]))
+        previous = name
     for keyword in keywords:
-        if keyword in parameters:
-            continue
-        if settings.get(keyword.setting):
-            parameters._set(keyword, keyword.setting, settings[keyword.setting].strip())
-        elif keyword.default is not None:
-            parameters._set(keyword, "default", keyword.default)
-        elif keyword.required:
-            parameters.problems.append(msg.REQUIRED(keyword=keyword, help=keyword.help))
+        if keyword not in parameters:
+            parameters._fall_back(keyword, settings)
     return parameters
 
 
-def _scan(source: str, text: str, problems: list[Message]) -> Iterator[Given]:
-    line, counted = 1, 0
-    for token in (_TOKEN if source == "PARM" else _SYSIN_TOKEN).finditer(text):
+def _unknown(program: str, given: Given, previous: str, known: Sequence[str]) -> Message:
+    word = given.name.upper()[:80]
+    if given.value is None and re.search(f"(?:{passwords.NAMES}|USING)$", previous):
+        word, hint = passwords.MASK, ""
+    elif SEQUENCE_NUMBER.fullmatch(word):
+        hint = " Columns 73 to 80 hold sequence numbers only if the lines around have them too."
+    else:
+        hint = nearest(word, known)
+    return msg.UNKNOWN_KEYWORD(place=given.place, word=word, program=program, hint=hint)
+
+
+def _words(parm: str, sysin: str, problems: list[Message]) -> Iterator[Given]:
+    """Those that can be read. The others are added to the problems."""
+    if options := _RUN_OPTIONS.match(parm):
+        parm = " " * options.end() + parm[options.end() :]  # which keeps the columns
+    in_parm = (("PARM", token) for token in _TOKEN.finditer(parm))
+    for place, token in chain(in_parm, _in_sysin(sysin)):
         if len(problems) >= MAX_PROBLEMS:
             return
-        line += text.count("\n", counted, token.start())
-        counted = token.start()
-        place = source if source == "PARM" else f"{source} line {line}"
-        if token.lastgroup == "comment":
-            continue
-        odd = _TYPOGRAPHIC.search(re.sub('"[^"]*"', lambda quoted: " " * len(quoted[0]), token[0]))
-        if odd or token["stray"]:
-            column = token.start() + (odd.start() if odd else 0) - text.rfind("\n", 0, token.start())
-            problem = (
-                f"the character U+{ord(odd[0]):04X} is not plain text; retype it"
-                if odd
-                else f"{token[0]} is not closed, or has no keyword before it"
-            )
-            problems.append(msg.BAD_CHARACTER(place=place, column=column, problem=problem))
+        if problem := _unreadable(place, token):
+            problems.append(problem)
         else:
             yield Given(place, token["name"], (token["value"] or "") if token["equals"] else None)
+
+
+def _in_sysin(sysin: str) -> Iterator[tuple[str, re.Match[str]]]:
+    text = "\n".join(cards(sysin))
+    line, counted = 1, 0
+    for token in _SYSIN_TOKEN.finditer(text):
+        if token.lastgroup != "comment":
+            line += text.count("\n", counted, token.start())
+            counted = token.start()
+            yield f"SYSIN line {line}", token
+
+
+def _unreadable(place: str, token: re.Match[str]) -> Message | None:
+    outside_quotes = QUOTED.sub(lambda quoted: " " * len(quoted[0]), token[0])
+    if odd := _TYPOGRAPHIC.search(outside_quotes):
+        offset, problem = odd.start(), f"the character U+{ord(odd[0]):04X} is not plain text; retype it"
+    elif token["stray"]:
+        offset, problem = 0, f"{token[0]} is not closed, or has no keyword before it"
+    else:
+        return None
+    column = token.start() + offset - token.string.rfind("\n", 0, token.start())
+    return msg.BAD_CHARACTER(place=place, column=column, problem=problem)

@@ -1,5 +1,6 @@
 """What the commands share in reading their arguments."""
 
+import io
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +13,8 @@ from asnutil.messages.batch import USAGE
 from asnutil.messages.zos import CANNOT_READ
 from asnutil.site import Site
 from asnutil.zos.cards import records
-from asnutil.zos.files import read_stream, reported
+from asnutil.zos.files import reported
+from asnutil.zos.text import ENCODING, KEEP_BYTES, read_whole
 
 
 def keywords(command: str, known: Sequence[Keyword[Any]], args: Sequence[str], site: Site) -> parameters.Parameters:
@@ -27,7 +29,9 @@ def text(source: str, site: Site) -> str:
     if source != "-":
         return files(site).read(source)
     with reported(CANNOT_READ, "standard input"):
-        return read_stream(sys.stdin) if sys.stdin else ""
+        if isinstance(sys.stdin, io.TextIOWrapper):
+            sys.stdin.reconfigure(encoding=ENCODING, errors=KEEP_BYTES, newline=None)
+        return read_whole(sys.stdin) if sys.stdin else ""
 
 
 def job(args: Sequence[str], site: Site) -> list[str]:

@@ -14,6 +14,7 @@ from asnutil.batch.keywords import Keyword, number
 from asnutil.commands import _arguments, files, say
 from asnutil.messages import jcl as msg
 from asnutil.messages.batch import INTERRUPTED
+from asnutil.messages.passwords import masked
 from asnutil.site import Site
 from asnutil.zos.cards import RECORD
 from asnutil.zos.skeletons import placeholders
@@ -38,7 +39,9 @@ def submit(cards: Sequence[str], site: Site, out: Out, seconds: int = 3600) -> i
     except ValueError as reason:
         raise msg.CANNOT_SUBMIT.error(reason=reason) from None
     runs = {name: partial(_run, name, site) for name in programs.names()}
-    job, code = site.jobs(codepage, runs).run([card[:RECORD] for card in cards], seconds, out)
+    job, code = site.jobs(codepage, runs).run(
+        [card[:RECORD] for card in cards], seconds, lambda text: out(masked(text))
+    )
     out(str(msg.JOB_ENDED(job=job, code=code)))
     return code
 

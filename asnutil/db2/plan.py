@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from asnutil.db2.database import Database
 from asnutil.db2.model import Platform
-from asnutil.db2.script import comment, wrapped
+from asnutil.db2.script import END_MARK, END_NOTICE, comment, wrapped
 from asnutil.db2.sql import literal
 from asnutil.messages import Message
 from asnutil.zos.names import DEFAULT_CODEPAGE, national
@@ -112,6 +112,7 @@ def script(
     # Without this DSNTEP2 goes on after an error, and would set a level after a failed ALTER.
     # In some code pages # is not X'7B'. It is not known which DSNTEP2 looks for, and the other line is a comment.
     yield from (f"--{mark}SET MAXERRORS 1" for mark in dict.fromkeys(["#", national(codepage)[0]]))
+    yield END_NOTICE
     for paragraph in heading:
         yield from comment(paragraph)
     if platform == "luw":
@@ -129,3 +130,4 @@ def script(
         if step == COMMIT:
             noted.clear()
             yield "--"
+    yield END_MARK

@@ -237,7 +237,7 @@ ONE_LOG = Entry(659, WARNING, "{name} is not written: a job has one log, {first}
 PWDFILE = Entry(
     660,
     DONE,
-    "IBM's password file is encrypted, and is not read. Where a server needs a password, put UID= and PWD= in the "
+    "IBM's password file is encrypted, and is not read. Where a server needs a password, put UID and PWD in the "
     "connection string of the setting ASNUTIL_DB_<NAME>, or give ID and PASSWORD in SET SERVER.",
     "The script goes on, and fails only if a connection does.",
 )

@@ -140,3 +140,18 @@ SCRIPT_CONNECTS = Entry(
     "Line {line}: the script connects to another database than DB={db}. Remove the CONNECT, or change DB=.",
     "ASNSQL works on the one database that DB= names, with the site's own credentials.",
 )
+UNTERMINATED = Entry(
+    40,
+    FAILED,
+    "Line {line}: the last statement has no terminator, so it may be cut short. Nothing was run. "
+    "If it is whole, end it with the terminator, which is usually a semicolon.",
+    "A DELETE that has lost its WHERE is still valid SQL. Only a last query or COMMIT needs no terminator.",
+)
+NO_END_MARK = Entry(
+    41,
+    FAILED,
+    "The script is cut short: it lacks the last line that its line {line} announces. Nothing was run. "
+    "Copy it again, or run the job that wrote it again.",
+    "A script that asnutil writes ends with the comment END OF ASNUTIL SCRIPT. Without it, half of a unit of work "
+    "could be committed. To run a part on purpose, delete the line that announces the end.",
+)

@@ -1,21 +1,16 @@
 """Users' inputs and outputs, each of which may be a data set or a UNIX file."""
 
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from asnutil.messages import Entry
 from asnutil.messages import zos as msg
+from asnutil.messages.passwords import masked
+from asnutil.zos import text
 from asnutil.zos.names import check_name, national
 from asnutil.zos.system import LISTING_WIDTH, DataSets
-
-MAX_INPUT = 64 * 2**20
-MAX_LINES = 2_000_000
-MAX_LINE = 2**20
-# IBM's Python follows a file's tag, but only where no encoding is named.
-_TEXT = None if str(sys.platform) == "zos" else "utf-8-sig"
 
 
 def is_data_set(location: str) -> bool:
@@ -27,21 +22,10 @@ def reported(entry: Entry, name: str) -> Iterator[None]:
     """Turn a failure to read or write into that message."""
     try:
         yield
-    except UnicodeDecodeError as error:
-        raise entry.error(name=name, reason=f"it is not UTF-8 text (byte {error.start + 1})") from None
     except OSError as error:
         raise entry.error(name=name, reason=error.strerror or error) from None
     except ValueError as error:
         raise entry.error(name=name, reason=error) from None
-
-
-def read_stream(stream: TextIO) -> str:
-    text = stream.read(MAX_INPUT + 1)
-    if len(text) > MAX_INPUT:
-        raise ValueError(f"it is larger than the limit of {MAX_INPUT >> 20} MiB")
-    if text.count("\n") > MAX_LINES:
-        raise ValueError(f"it has more than the limit of {MAX_LINES:,} lines")
-    return text
 
 
 def _is_read_only(path: str) -> bool:
@@ -103,17 +87,17 @@ class Files:
         with reported(msg.CANNOT_READ, self.shown(location)):
             if is_data_set(location):
                 return "\n".join(self.datasets.read(self.name(location)))
-            with open(location, encoding=_TEXT) as file:
-                return read_stream(file)
+            with text.opened(location) as file:
+                return text.read_whole(file)
 
     def lines(self, location: str) -> Iterator[str]:
-        """A log of any size, as it is read. Logs quote users' data, so bytes that are no text do not stop it."""
+        """A log of any size, as it is read."""
         with reported(msg.CANNOT_READ, self.shown(location)):
             if is_data_set(location):
                 yield from self.datasets.read(self.name(location))
             else:
-                with open(location, encoding=_TEXT, errors="replace") as file:
-                    yield from iter(lambda: file.readline(MAX_LINE), "")
+                with text.opened(location) as file:
+                    yield from text.read_lines(file)
 
     def is_read_only(self, location: str) -> bool:
         """Only the attempt shows whether a data set may be written."""
@@ -129,11 +113,13 @@ class Files:
                     file.writelines(f"{line}\n" for line in lines)
 
     def append(self, location: str, lines: Iterable[str]) -> None:
+        """To a log or a listing. The lines are masked as one text, because a password may follow on the next."""
+        lines = masked("".join(f"{line}\n" for line in lines)).split("\n")[:-1]
         with reported(msg.CANNOT_WRITE, self.shown(location)):
             if is_data_set(location):
                 width = LISTING_WIDTH
                 folded = [line[at : at + width] for line in lines for at in range(0, len(line) or 1, width)]
                 self.datasets.append(self.name(location), folded)
             else:
-                with open(location, "a", encoding="utf-8") as file:
+                with open(location, "a", encoding="utf-8", errors="backslashreplace") as file:
                     file.writelines(f"{line}\n" for line in lines)

@@ -16,9 +16,9 @@ from asnutil.messages import jcl as msg
 from asnutil.messages.zos import CANNOT_READ, CANNOT_WRITE
 from asnutil.zos import jcl
 from asnutil.zos.cards import RECORD
-from asnutil.zos.files import MAX_INPUT
 from asnutil.zos.names import MAX_NAME, check_name, encoding, national, split_member
 from asnutil.zos.system import LISTING_WIDTH, Out, check_records
+from asnutil.zos.text import MAX_INPUT
 
 _POLL_SECONDS = 1.0
 _LOST_POLLS = 30  # a job just submitted may not be listed yet

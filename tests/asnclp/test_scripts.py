@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from asnutil.db2.script import END_MARK
+
 SESSION = "ASNCLP SESSION SET TO Q REPLICATION;\n"
 EMP = "CREATE QSUB USING REPLQMAP M (SUBNAME E HR.EMP TARGET NAME HR.EMP {});"
 SCRIPTS = {"LUW1": "LUW1.ASN.ASNCLP.QAPP.", "DB2A": "DB2A.ASN.ASNCLP.QCAP."}
@@ -152,7 +154,7 @@ def test_a_rerun_completes_a_pair_whose_second_server_failed(pair, monkeypatch):
 
 def test_a_table_that_a_failed_run_made_is_used(pair):
     pair.clp(EMP.format(""), parm="")
-    pair.sql(Path(SCRIPTS["LUW1"] + "SQL").read_text().split("INSERT")[0], "LUW1")
+    pair.sql(Path(SCRIPTS["LUW1"] + "SQL").read_text().split("INSERT")[0] + END_MARK, "LUW1")
     assert pair.table("LUW1", "HR.EMP") and not pair.rows("TARGETS", "SUBNAME")
     pair.twice(EMP.format(""))
 

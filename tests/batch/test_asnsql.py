@@ -48,5 +48,5 @@ def test_schema_qualifies_names_and_runnow_is_refused(box, table):
 
 
 def test_a_statement_that_matches_no_row_is_named_and_changes_nothing(box, table):
-    report = box.run("ASNSQL", "DB=DB2A", "\nUPDATE A.T SET N = 1 WHERE S = 'TYPO'", rc=0)
+    report = box.run("ASNSQL", "DB=DB2A", "\nUPDATE A.T SET N = 1 WHERE S = 'TYPO';", rc=0)
     assert "Line 2: the statement matched no row" in report.text and report.changed == []

@@ -100,5 +100,5 @@ def test_the_runbook(box, monkeypatch):
 )
 def test_a_commit_with_no_answer_is_not_called_rolled_back(fake, sqlcode, said):
     fake.fail("COMMIT", sqlcode, skip=1)  # the connection makes the first
-    report = fake.real.run("ASNSQL", "DB=DB2A", "DELETE FROM ASN.IBMQREP_CAPMON", rc=12)
+    report = fake.real.run("ASNSQL", "DB=DB2A", "DELETE FROM ASN.IBMQREP_CAPMON;", rc=12)
     assert report.lines[-1].endswith(said)

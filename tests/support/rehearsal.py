@@ -34,7 +34,7 @@ class Rehearsal:
 
     def sql(self, script, db="DB2A"):
         """The rows of the script's last query, if it has one."""
-        rowsets = self.run("ASNSQL", f"DB={db}", script, rc=0).result["rowsets"]
+        rowsets = self.run("ASNSQL", f"DB={db}", script + "\n;", rc=0).result["rowsets"]
         return rowsets[-1]["rows"] if rowsets else None
 
     def control_tables(self, side, level="LATEST", db="DB2A", schema="ASN"):

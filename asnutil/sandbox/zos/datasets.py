@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from asnutil.messages import zos as msg
 from asnutil.zos.cards import RECORD, records
-from asnutil.zos.files import read_stream, replacing, reported
+from asnutil.zos.files import replacing, reported
 from asnutil.zos.names import split_member
 from asnutil.zos.system import check_records
+from asnutil.zos.text import opened, read_whole
 
 
 class SandboxDataSets:
@@ -29,8 +30,8 @@ class SandboxDataSets:
         return found and (found.st_ino, found.st_mtime_ns)
 
     def read(self, name: str) -> list[str]:
-        with reported(msg.CANNOT_READ, name), open(self._path(name), encoding="utf-8") as file:
-            return records(read_stream(file))
+        with reported(msg.CANNOT_READ, name), opened(self._path(name)) as file:
+            return records(read_whole(file))
 
     def write(self, name: str, records: Sequence[str]) -> None:
         with reported(msg.CANNOT_WRITE, name):

@@ -90,7 +90,7 @@ def execute(job: SqlRun, script: Sequence[str], connect: Callable[[str], Databas
 def _check_width(job: SqlRun, script: Sequence[str], out: Out) -> int:
     code = DONE
     for number, line in enumerate(cards("\n".join(script)), 1):
-        if line[WIDTH:]:
+        if line[WIDTH:] and not re.fullmatch("0[0-9]{7}", line[WIDTH:]):  # which is no value, even on one line alone
             out(f"Line {number}: {job.program} does not read {line[WIDTH:]!r}, which is past column {WIDTH}.")
             code = WARNING
     return code
