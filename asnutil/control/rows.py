@@ -29,6 +29,7 @@ R = TypeVar("R", bound=NamedTuple)
 
 SIGNALS = "IBMQREP_SIGNAL"
 ABOUT_A_SUBSCRIPTION = f"SIGNAL_TYPE = 'CMD' AND SIGNAL_SUBTYPE IN ({literals(PLAIN + WITH_COLUMNS)})"
+_MAY_BE_BLANK = frozenset({"COLUMN_DELIMITER", "STRING_DELIMITER", "RECORD_DELIMITER", "DECIMAL_POINT"})
 STILL_OPEN = f"SIGNAL_STATE IN ({literals(OPEN_STATES)})"
 
 
@@ -76,7 +77,8 @@ class Layout(Generic[R]):
 
         @cache  # many tables have the same columns, which then share one record
         def record(values: Row) -> R:
-            return self.from_row(dict(zip(columns, map(_unpadded, values), strict=True)))
+            given = zip(columns, values, strict=True)
+            return self.from_row({name: value if name in _MAY_BE_BLANK else _unpadded(value) for name, value in given})
 
         size = len(self.key)
         for row in stream(control.db, f"{control.schema}.{self.table}", sql):

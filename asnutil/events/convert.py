@@ -2,12 +2,12 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
-from asnutil.events.changes import Namer
+from asnutil.events.jsonlines import Subject, Writer, is_flagged
 from asnutil.events.notation import Notation, codec
 from asnutil.events.publications import Publications
 from asnutil.events.records import MAX_RECORD, Broken, Reader, Record, TooLong
@@ -19,85 +19,114 @@ from asnutil.zos.files import replacing, reported
 MAX_SHOWN = 20
 
 
+class Conversion(NamedTuple):
+    counts: dict[Subject, int]  # of the converted records, in order
+    rejected: int
+    messages: list[Message]
+    written: list[str]
+
+    @property
+    def converted(self) -> int:
+        return sum(self.counts.values())
+
+
 def rejects_file(output: str) -> str:
     return f"{output}.rejects"
 
 
-class _NothingConverted(Exception):
+def convert(source: str, output: str, notation: Notation, publications: Publications | None) -> Conversion:
+    reader, rejects = Reader(notation), _Rejects(source, rejects_file(output))
+    tally, written = _Tally(), []
+    with reported(CANNOT_WRITE, output), suppress(_KeepEarlier):
+        with replacing(output) as file:
+            with rejects:  # they are in place first, so that an output never stands without them
+                file.writelines(_lines(_records(source, reader), reader, Writer(publications), rejects, tally))
+            if not tally.counts and (rejects.count or _has_content(output)):
+                raise _KeepEarlier
+        written.append(output)
+
+    messages = [*rejects.shown, *tally.warnings(source)]
+    if not written:
+        messages.append((msg.NOTHING_CONVERTED if rejects.count else msg.EMPTY)(name=source, output=output))
+    if rejects.count:
+        written.append(rejects.path)
+        messages.append(msg.REJECTED(count=rejects.count, rejects=rejects.path))
+    elif written:
+        with reported(CANNOT_WRITE, rejects.path), suppress(FileNotFoundError):
+            os.remove(rejects.path)  # an earlier run's, which would pass for this one's
+    return Conversion(dict(sorted(tally.counts.items())), rejects.count, messages, written)
+
+
+class _KeepEarlier(Exception):
     """Keeps an earlier output from being replaced by an empty one."""
 
 
-class Conversion:
-    def __init__(self, source: str, output: str, say: Callable[[Message], None]) -> None:
-        self._source, self._output, self._say = source, output, say
-        self._counts: Counter[tuple[str, str, str]] = Counter()
-        self._noted: dict[Entry, tuple[int, str]] = {}  # how many records, and the place of the first
-        self._rejects: TextIO | None = None
-        self.rejected = 0
-        self.written: list[str] = []
+def _has_content(path: str) -> bool:
+    return os.path.exists(path) and os.path.getsize(path) > 0
 
-    @property
-    def counts(self) -> list[tuple[str, str, str, int]]:
-        """Of the converted records, by owner, table and operation."""
-        loads = json.loads
-        return sorted((loads(owner), loads(name), loads(op), n) for (owner, name, op), n in self._counts.items())
 
-    def run(self, notation: Notation, publications: Publications | None) -> None:
-        reader, namer, rejects = Reader(notation), Namer(publications), rejects_file(self._output)
-        # The rejects are in place first, so that an output never stands without them.
-        with reported(CANNOT_WRITE, self._output), suppress(_NothingConverted), replacing(self._output) as output:
-            with ExitStack() as files:
-                for record in self._records(reader, notation):
-                    try:
-                        line, table, flagged, unsure = namer.change(reader.values(record))
-                    except Broken as reason:
-                        self._rejects = self._rejects or files.enter_context(replacing(rejects))
-                        self._reject(self._rejects, record, str(reason))
-                        continue
-                    output.write(line)
-                    self._counts[table] += 1
-                    if flagged:
-                        self._note(msg.FLAGGED, record)
-                    if unsure:
-                        self._note(msg.UNSURE, record)
-                    if not record.ended:
-                        self._note(msg.UNENDED, record)
-            if self.rejected and not self._counts:
-                raise _NothingConverted
-        self._finish(rejects)
+class _Rejects(ExitStack):
+    """The file is made only for the first."""
 
-    def _records(self, reader: Reader, notation: Notation) -> Iterator[Record]:
-        # A byte that is not text spoils only its own record.
-        with (
-            reported(CANNOT_READ, self._source),
-            open(self._source, encoding=codec(notation.codepage), errors="surrogateescape", newline="") as file,
-        ):
-            try:
-                yield from reader.records(file.read)
-            except TooLong as place:
-                raise msg.TOO_LONG.error(name=self._source, place=place, limit=f"{MAX_RECORD:,}") from None
+    def __init__(self, source: str, path: str) -> None:
+        super().__init__()
+        self._source, self.path = source, path
+        self._file: TextIO | None = None
+        self.count = 0
+        self.shown: list[Message] = []
 
-    def _reject(self, rejects: TextIO, record: Record, reason: str) -> None:
-        self.rejected += 1
-        if self.rejected <= MAX_SHOWN:
-            self._say(msg.BROKEN(name=self._source, place=record.place, reason=reason))
+    def add(self, record: Record, reason: str) -> None:
+        self._file = self._file or self.enter_context(replacing(self.path))
+        self.count += 1
+        if self.count <= MAX_SHOWN:
+            self.shown.append(msg.BROKEN(name=self._source, place=record.place, reason=reason))
         place = {"record": record.number, "line": record.line, "character": record.character}
-        rejects.write(json.dumps({**place, "reason": reason, "text": record.text}) + "\n")
+        self._file.write(json.dumps({**place, "reason": reason, "text": record.text}) + "\n")
 
-    def _note(self, entry: Entry, record: Record) -> None:
-        count, place = self._noted.get(entry) or (0, record.place)
-        self._noted[entry] = count + 1, place
 
-    def _finish(self, rejects: str) -> None:
-        for entry, (count, place) in self._noted.items():
-            self._say(entry(name=self._source, count=count, place=place))
-        if self._counts or not self.rejected:
-            self.written.append(self._output)
-        else:
-            self._say(msg.NOTHING_CONVERTED(output=self._output))
-        if self.rejected:
-            self.written.append(rejects)
-            self._say(msg.REJECTED(count=self.rejected, rejects=rejects))
-        else:
-            with reported(CANNOT_WRITE, rejects), suppress(FileNotFoundError):
-                os.remove(rejects)  # an earlier run's, which would pass for this one's
+class _Tally:
+    def __init__(self) -> None:
+        self.counts: dict[Subject, int] = defaultdict(int)
+        self._noted: dict[Entry, int] = defaultdict(int)
+        self._first: dict[Entry, Record] = {}
+
+    def note(self, warning: Entry, record: Record) -> None:
+        self._noted[warning] += 1
+        self._first.setdefault(warning, record)
+
+    def warnings(self, source: str) -> list[Message]:
+        return [entry(name=source, count=n, place=self._first[entry].place) for entry, n in self._noted.items()]
+
+
+def _lines(
+    records: Iterable[Record], reader: Reader, writer: Writer, rejects: _Rejects, tally: _Tally
+) -> Iterator[str]:
+    for record in records:
+        try:
+            values = reader.values(record)
+            line, shape = writer.line(values)
+        except Broken as reason:
+            rejects.add(record, str(reason))
+            continue
+        if not record.ended:
+            rejects.add(record, "it has no record delimiter, so its last value may be cut short")
+            tally.note(msg.UNENDED, record)
+            continue
+        tally.counts[shape.subject] += 1
+        if is_flagged(values):
+            tally.note(msg.FLAGGED, record)
+        if shape.unsure:
+            tally.note(msg.UNSURE, record)
+        yield line
+
+
+def _records(source: str, reader: Reader) -> Iterator[Record]:
+    # A byte that is not text spoils only its own record.
+    with (
+        reported(CANNOT_READ, source),
+        open(source, encoding=codec(reader.notation.codepage), errors="surrogateescape", newline="") as file,
+    ):
+        try:
+            yield from reader.records(file.read)
+        except TooLong as place:
+            raise msg.TOO_LONG.error(name=source, place=place, limit=f"{MAX_RECORD:,}") from None

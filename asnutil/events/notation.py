@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from asnutil.messages import events as msg
 
-# By their columns in IBMQREP_SENDQUEUES, which are also the program's keywords.
+# By their names among a send queue's options, which are also the program's keywords.
 CODEPAGE = "MESSAGE_CODEPAGE"
 DELIMITERS = {"COLUMN_DELIMITER": ",", "STRING_DELIMITER": '"', "RECORD_DELIMITER": "\n", "DECIMAL_POINT": "."}
 NAMED = {"NEWLINE": "\n", "TAB": "\t", "BLANK": " ", "QUOTE": '"'}
@@ -30,7 +30,8 @@ class Notation(NamedTuple):
     decimal: str
 
     def __str__(self) -> str:
-        delimiters = (f"{name}={_shown(mark)}" for name, mark in zip(DELIMITERS, self[1:], strict=True))
+        marks = (self.column, self.string, self.record, self.decimal)
+        delimiters = (f"{name}={_shown(mark)}" for name, mark in zip(DELIMITERS, marks, strict=True))
         return " ".join([f"{CODEPAGE}={self.codepage}", *delimiters])
 
 

@@ -62,13 +62,15 @@ REJECTED = Entry(
 NOTHING_CONVERTED = Entry(
     822,
     REFUSED,
-    "No record could be converted, so {output} was not written. Check the delimiters, MESSAGE_CODEPAGE= and SENDQ=.",
+    "No record could be converted, so {output} was not written. Check the delimiters and SENDQ=. "
+    "If {name} is not UTF-8 text, give MESSAGE_CODEPAGE=: 1200 or 1202 for UTF-16, or one such as 1047 for EBCDIC.",
     "The input is the message bodies one after another, with no MQ headers. An earlier OUTPUT keeps its content.",
 )
 UNENDED = Entry(
     830,
     WARNING,
-    "{name}, {place}: the last record has no record delimiter. It was converted; check that it is not cut short.",
+    "{name}, {place}: the last record has no record delimiter, so it was not converted. "
+    "Copy the file again or, if you know that it is whole, add the delimiter.",
     "A file that was cut inside its last number looks the same as one that only lacks its last delimiter.",
 )
 FLAGGED = Entry(
@@ -85,4 +87,17 @@ UNSURE = Entry(
     'Each lists those columns under "null_or_unchanged". Set CHANGED_COLS_ONLY to N to end the doubt.',
     "A null and a value that was not sent are both an empty field, "
     "and a publication with CHANGED_COLS_ONLY Y need not send a value that did not change.",
+)
+EMPTY = Entry(
+    833,
+    WARNING,
+    "{name} holds no record, so {output} was not written. It is still that of an earlier run.",
+    "A transfer that fails often leaves an empty file. If no messages were due, do not process OUTPUT again.",
+)
+START_UNKNOWN = Entry(
+    834,
+    DONE,
+    "These publications are not active, and no signal tells when they last started: {names}.",
+    "Their messages are named by today's columns. If those were changed since the messages were sent, "
+    "convert without DB=.",
 )

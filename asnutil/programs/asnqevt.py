@@ -3,14 +3,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, location, number, queue_name, verbatim
+from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, ccsid, location, queue_name, verbatim
 from asnutil.batch.parameters import Parameters
+from asnutil.batch.report import Report
 from asnutil.events import notation
-from asnutil.events.convert import Conversion, rejects_file
-from asnutil.events.publications import publications, queue_settings
-from asnutil.messages import Message
+from asnutil.events.convert import Conversion, convert, rejects_file
+from asnutil.events.publications import delimited_queue, publications
+from asnutil.messages import Message, some
 from asnutil.messages import events as msg
 from asnutil.messages.batch import CONFLICT, WROTE
+from asnutil.programs.shared.picking import topology
 from asnutil.zos.files import is_data_set
 
 
@@ -21,7 +23,7 @@ def _unix_file(value: str) -> str:
 
 
 def _codepage(value: str) -> int:
-    page = number(1, 65535)(value.upper().removeprefix("IBM-").removeprefix("CP"))
+    page = ccsid(value)
     notation.codec(page)
     return page
 
@@ -52,28 +54,30 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     given, report = job.parameters, job.report
-    settings, published = {}, None
+    settings = {keyword.name: given[keyword] for keyword in NOTATION if keyword in given}
+    published = None
     if SENDQ in given:
-        queue = job.database(), given[SCHEMA], given[SENDQ]
-        settings, published = queue_settings(*queue), publications(*queue)
-        job.database().rollback()  # hold no lock on the control tables through a long file
-    used = notation.notation(settings | {k.name: given.get(k) for k in NOTATION if k in given})
+        capture = topology(job).capture()
+        settings = {**delimited_queue(capture, given[SENDQ]).options, **settings}
+        published = publications(capture, given[SENDQ])
+        capture.db.rollback()  # hold no lock through a long file
+    used = notation.notation(settings)
     report.say(msg.NOTATION(name=given[INPUT], notation=used))
     if published is None:
         report.say(msg.UNNAMED())
+    elif undated := [each.name for table in published.values() for each in table if not (each.start or each.problem)]:
+        report.say(msg.START_UNKNOWN(names=some(undated)))
+    _show(report, convert(given[INPUT], given[OUTPUT], used, published))
 
-    conversion = Conversion(given[INPUT], given[OUTPUT], report.say)
-    conversion.run(used, published)
-    counts = conversion.counts
-    converted = sum(row[-1] for row in counts)
-    heading = ("owner", "table", "operation", "records")
-    report.say(msg.CONVERTED(converted=converted, read=converted + conversion.rejected))
-    if counts:
-        report.table(counts, [title.upper() for title in heading])
-    report.outputs += conversion.written
-    report.say(*(WROTE(name=name) for name in conversion.written))
-    tables = [dict(zip(heading, row, strict=True)) for row in counts]
-    report.result.update(converted=converted, rejected=conversion.rejected, tables=tables)
+
+def _show(report: Report, done: Conversion) -> None:
+    tables = [{**subject._asdict(), "records": count} for subject, count in done.counts.items()]
+    report.say(*done.messages, msg.CONVERTED(converted=done.converted, read=done.converted + done.rejected))
+    if tables:
+        report.table([list(table.values()) for table in tables], [title.upper() for title in tables[0]])
+    report.outputs += done.written
+    report.say(*(WROTE(name=name) for name in done.written))
+    report.result.update(converted=done.converted, rejected=done.rejected, tables=tables)
 
 
 PROGRAM = Program(

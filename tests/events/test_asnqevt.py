@@ -1,9 +1,12 @@
 import json
 import random
+from datetime import timedelta
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+
+from asnutil.db2 import times
 
 QUEUE = "DB=DB2A SENDQ=PUB.Q"
 
@@ -162,7 +165,7 @@ def test_a_published_column_that_the_table_lacks_names_nothing(source):
 def test_the_report_is_short_the_rejects_are_complete_and_a_clean_run_removes_them(box):
     assert convert(box, INSERT + "junk\n" * 500, rc=8).ids.count("ASNU820E") == 20
     assert [reject["line"] for reject in lines("out.jsonl.rejects")] == list(range(2, 502))
-    assert convert(box, "").rows == []
+    assert len(convert(box, INSERT).rows) == 1
     assert not Path("out.jsonl.rejects").exists()
 
 
@@ -177,8 +180,54 @@ def test_a_wrong_code_page_keeps_the_earlier_output(box):
     assert lines("out.jsonl") == earlier
 
 
-def test_a_file_that_may_be_cut_short_and_flagged_data_warn(box):
-    assert "ASNU830W" in convert(box, INSERT[:-2], rc=4).ids
+def test_an_empty_input_never_wipes_an_output(box):
+    assert convert(box, "").rows == []
+    earlier = convert(box, INSERT).rows
+    for empty in ("", "\ufeff\r\n\x1a"):
+        assert "ASNU833W" in convert(box, empty, rc=4).ids
+        assert lines("out.jsonl") == earlier
+
+
+def test_a_last_record_is_rejected_wherever_it_is_cut(box):
+    for size in range(1, len(INSERT), 3):
+        report = convert(box, INSERT + INSERT[:-size], rc=8)
+        assert report.images == [(None, [7, "Ann", Decimal("10.50")])]
+    assert "ASNU830W" in convert(box, INSERT[:-2], rc=8).ids
+
+
+def sent(put, commit):
+    return INSERT.replace('"2027004","101500000123"', f'"2020001","{put}000000"').replace("2027-01-04-09.15.00", commit)
+
+
+@pytest.mark.parametrize("state", ["A", "I"])
+def test_a_message_from_before_the_last_start_is_not_named(source, state):
+    publish(source, "P", ["ID", "NAME", "PAY"])
+    offset = times.server_time(source.site.connect("DB2A")).offset
+    start, stop = "2020-01-01-12.00.00", "2020-02-02-12.00.00"
+    source.sql(f"""
+        UPDATE ASN.IBMQREP_SUBS SET STATE = '{state}', STATE_TIME = '{start if state == "A" else stop}';
+        INSERT INTO ASN.IBMQREP_SIGNAL (SIGNAL_TIME, SIGNAL_TYPE, SIGNAL_SUBTYPE, SIGNAL_INPUT_IN, SIGNAL_STATE)
+        VALUES ('{start}', 'CMD', 'CAPSTART', 'P', 'C')""")
+
+    def utc(seconds):
+        return times.shown(times.timestamp(start) - offset + timedelta(seconds=seconds))
+
+    since = sent("120001", utc(1)) + sent("120000", utc(0)) + sent("120001", utc(-60))  # the last was read late
+    assert len(convert(source, since, QUEUE).rows) == 3
+    report = convert(source, sent("115959", utc(-1)) + sent("120001", utc(-7200)) + since, QUEUE, rc=8)
+    assert [reject["record"] for reject in lines("out.jsonl.rejects")] == [1, 2]
+    assert f"older than the last start of publication P, at {start}" in report.text
+
+
+def test_format_e_with_a_blank_for_a_delimiter_and_a_percent_sign_in_a_name(source):
+    source.sql("""ALTER TABLE HR.STAFF ADD COLUMN "%S" INTEGER;
+                  UPDATE ASN.IBMQREP_SENDQUEUES SET MESSAGE_FORMAT = 'E', COLUMN_DELIMITER = ' '""")
+    publish(source, "P", ["ID", "NAME", "%S"])
+    text = "20" + record("ISRT", '"0000:b261",,,,7,"A n",1')[2:].replace(",", " ")
+    assert convert(source, text, QUEUE).images == [(None, {"ID": 7, "NAME": "A n", "%S": 1})]
+
+
+def test_flagged_data_warns(box):
     report = convert(box, record("ISRT", ',"C1"', identifier="IBM-INVALID"), rc=4)
     assert (report.rows[0]["identifier"], "ASNU831W" in report.ids) == ("IBM-INVALID", True)
 
