@@ -98,8 +98,7 @@ def read(
     program: str, keywords: Sequence[Keyword[Any]], parm: str, sysin: str, settings: Mapping[str, str]
 ) -> Parameters:
     parameters = Parameters()
-    named = {name: keyword for keyword in keywords if not keyword.bare for name in (keyword.name, *keyword.aliases)}
-    bare = {word: keyword for keyword in keywords if keyword.bare for word in keyword.form.split("|")}
+    named, bare = _by_spelling(keywords)
     previous = ""
     for given in _words(parm, sysin, parameters.problems):
         name = given.name.upper()
@@ -112,6 +111,17 @@ def read(
         if keyword not in parameters:
             parameters._fall_back(keyword, settings)
     return parameters
+
+
+def _by_spelling(keywords: Sequence[Keyword[Any]]) -> tuple[dict[str, Keyword[Any]], dict[str, Keyword[Any]]]:
+    """Those that are given as NAME=value, and those that are a bare word."""
+    named, bare = {}, {}
+    for keyword in keywords:
+        if keyword.bare:
+            bare.update(dict.fromkeys(keyword.form.split("|"), keyword))
+        else:
+            named.update(dict.fromkeys([keyword.name, *keyword.aliases], keyword))
+    return named, bare
 
 
 def _unknown(program: str, given: Given, previous: str, known: Sequence[str]) -> Message:

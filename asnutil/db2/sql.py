@@ -48,12 +48,17 @@ def literal(value: object) -> str:
         digits = value.hex().upper()
         pieces = [f"X'{digits[at : at + _PIECE]}'" for at in range(0, len(digits) or 1, _PIECE)]
     elif isinstance(value, str):
-        size = _PIECE // 2 if "'" in value else _PIECE
-        runs = re.findall(rf"[\x00-\x1f]|[^\x00-\x1f]{{1,{size}}}", value) or [""]
-        pieces = [f"CHR({ord(run)})" if "" < run < " " else quoted(run) for run in runs]
+        pieces = _string_pieces(value)
     else:
         return str(value)
     return pieces[0] if len(pieces) == 1 else f"({' CONCAT '.join(pieces)})"
+
+
+def _string_pieces(text: str) -> list[str]:
+    """A control character is written as its code, because no line of a script can hold one."""
+    size = _PIECE // 2 if "'" in text else _PIECE  # an apostrophe is doubled
+    runs = re.findall(rf"([\x00-\x1f])|([^\x00-\x1f]{{1,{size}}})", text)
+    return [f"CHR({ord(control)})" if control else quoted(plain) for control, plain in runs] or ["''"]
 
 
 def literals(values: Iterable[object]) -> str:

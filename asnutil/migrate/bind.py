@@ -37,7 +37,7 @@ def filled(member: str, lines: Sequence[str], values: Mapping[str, str]) -> list
             unfilled |= {name for name in _PLACEHOLDER.findall(line) if name.upper() not in values}
             line = _PLACEHOLDER.sub(lambda name: values.get(name[0].upper(), name[0]), line)
             room = LAST_COLUMN if line.startswith("//") else WIDTH
-            line = re.sub(r" +([-+])$", r" \1", line) if len(line) > room else line
+            line = re.sub(r"(?<! ) ++([-+])$", r" \1", line) if len(line) > room else line
             if len(line) > room:
                 raise msg.FILLED_TOO_LONG.error(member=member, line=number, column=room)
         job.append(line)
@@ -48,10 +48,12 @@ def filled(member: str, lines: Sequence[str], values: Mapping[str, str]) -> list
 
 def binds(member: str, job: Sequence[str]) -> Binds:
     text = re.sub(r"/\*.*?(\*/|$)", " ", "\n".join(in_stream(job)).upper(), flags=re.M)
-    commands = re.sub(r"\+ *\n *", "", re.sub(r"- *\n", " ", text)).split("\n")
+    commands = re.sub(r"\+ *\n *", "", re.sub(r"- *+\n", " ", text)).split("\n")
     found = Binds({}, set())
     for command in commands:
-        options = {name: value.replace(",", " ").split() for name, value in re.findall(r"(\w+) *\(([^()]*)\)", command)}
+        options = {
+            name: value.replace(",", " ").split() for name, value in re.findall(r"\b(\w++) *+\(([^()]*+)\)", command)
+        }
         if command.split()[:1] != ["BIND"]:
             continue
         for plan in options.get("PLAN", []):

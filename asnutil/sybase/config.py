@@ -1,10 +1,12 @@
 """Reads LTMCFG. No password's text leaves this file, nor that of a line which might hold one."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from asnutil.messages import Message, nearest
 from asnutil.messages import sybase as msg
+from asnutil.messages.passwords import MASK
 from asnutil.zos.cards import cards
 
 MAX_LINES = 10_000
@@ -23,7 +25,7 @@ _OTHERS = (
     "Packet_size", "PollInterval", "RS_ccsid", "RSHost", "RSPort", "Suppress_deletes", "TCPName", "Trace", "User_exit",
 )  # fmt: skip
 _NAMES = {name.upper(): name for name in (*_CHECKED, *_OTHERS)}
-_SETTING = re.compile(r"([A-Za-z][\w-]{0,63})\s*=(.*)")
+_SETTING = re.compile(r"(?P<name>[A-Za-z][\w-]{0,63})(?P<blanks>\s*+)=(?P<rest>.*)")
 _COMMENT = re.compile(r"(?<=\s)(?:[*#]|/\*).*")
 _SECRET = re.compile("pw|pass", re.I)
 
@@ -47,28 +49,39 @@ def read(text: str, source: str) -> Config:
         raise msg.TOO_LONG.error(name=source, limit=f"{MAX_LINES:,}")
     settings: dict[str, Setting] = {}
     problems, after_secret = [], False
-    for line, card in enumerate(map(str.strip, lines), 1):
-        if not card or card.startswith(("*", "#", "/*", "//*")):
-            continue
+    for line, card in _without_comments(lines):
         typed, value = _split(card) or ("", "")
         name = _NAMES.get(typed.upper())
         if not typed:
             problems.append(msg.UNREAD_LINE(line=line))
         elif not name:
-            # What looks like a name may be a password that has run on from the line before, or lost its own =.
-            hidden = (after_secret and not re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", typed)) or re.search(
-                "_(?i:pw).", typed
-            )
-            shown = "the name" if hidden else typed
+            shown = "the name" if _may_be_a_password(typed, after_secret) else typed
             problems.append(msg.UNKNOWN_NAME(line=line, name=shown, hint=_hint(typed)))
-        elif settings.setdefault(name, Setting(line, value)).value != value and name in _CHECKED:
+        elif name not in settings:
+            settings[name] = Setting(line, value)
+        elif settings[name].value != value and name in _CHECKED:
             problems.append(msg.TWICE(name=name, first=settings[name].line, line=line))
         after_secret = bool(_SECRET.search(typed or card))
     if not settings:
         raise msg.NO_SETTINGS.error(name=source)
-    for name in filter(_SECRET.search, settings):
-        settings[name] = Setting(settings[name].line, settings[name].value and "*")
-    return Config(settings, problems)
+    return Config(_without_passwords(settings), problems)
+
+
+def _without_comments(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for line, card in enumerate(map(str.strip, lines), 1):
+        if card and not card.startswith(("*", "#", "/*", "//*")):
+            yield line, card
+
+
+def _without_passwords(settings: dict[str, Setting]) -> dict[str, Setting]:
+    secret = [name for name, setting in settings.items() if setting.value and _SECRET.search(name)]
+    return settings | {name: settings[name]._replace(value=MASK) for name in secret}
+
+
+def _may_be_a_password(typed: str, after_secret: bool) -> bool:
+    """What looks like a name may be a password that has run on from the line before, or lost its own =."""
+    has_run_on = after_secret and not re.fullmatch(r"[A-Za-z]+(_[A-Za-z]+)+", typed)
+    return has_run_on or bool(re.search("_pw.", typed, re.I))
 
 
 def _split(card: str) -> tuple[str, str] | None:
@@ -76,14 +89,19 @@ def _split(card: str) -> tuple[str, str] | None:
     match = _SETTING.fullmatch(card)
     if not match:
         return None
-    name, rest = match[1], _COMMENT.sub("", match[2])
+    name, rest = match["name"], _COMMENT.sub("", match["rest"])
     value, *remark = rest.split() or [""]
-    settings = re.findall(r"(?<!\w)(\w++)\s*+=", rest)
-    if any(word.upper() in _NAMES or _SECRET.search(word) for word in settings if not value.startswith(word)):
+    # In NAME= two words, the value may be the first word or empty.
+    may_be_empty = remark and rest[0].isspace() and not match["blanks"]
+    has_another_equals = "=" in value and not _SECRET.search(name)
+    if may_be_empty or has_another_equals or _has_another_setting(rest, value):
         return None
-    if (remark and rest[0].isspace() and not card[len(name)].isspace()) or ("=" in value and not _SECRET.search(name)):
-        return None  # an empty value with a remark cannot be told from a value after a blank
     return name, value
+
+
+def _has_another_setting(rest: str, value: str) -> bool:
+    names = [name for name in re.findall(r"(?<!\w)(\w++)\s*+=", rest) if not value.startswith(name)]
+    return any(name.upper() in _NAMES or _SECRET.search(name) for name in names)
 
 
 def _hint(typed: str) -> str:

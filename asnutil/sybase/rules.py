@@ -45,21 +45,36 @@ def _required(config: Config) -> Iterator[Message]:
 
 
 def _values(config: Config) -> Iterator[Message]:
-    for name, (line, value) in config.settings.items():
-        allowed = []
-        if value and value not in _CHOICES.get(name, (value,)):
-            allowed.append(" or ".join(_CHOICES[name]) + ", in upper case" * (value.upper() in _CHOICES[name]))
-        if name in _RANGES and (parts := re.fullmatch(_RANGES[name][0], value)):
-            for (part, (low, high)), number in zip(_RANGES[name][1].items(), parts.groups(), strict=True):
-                if not low <= int(number) <= high:
-                    allowed.append(f"the {part} as {low} to {high}")
-        if allowed:
-            yield msg.BAD_VALUE(line=line, name=name, value=_shown(value), allowed=" and ".join(allowed))
+    for name, setting in config.settings.items():
+        if allowed := _missed_choices(name, setting.value) or _missed_ranges(name, setting.value):
+            yield msg.BAD_VALUE(line=setting.line, name=name, value=_shown(setting.value), allowed=allowed)
+
+
+def _missed_choices(name: str, value: str) -> str:
+    choices = _CHOICES.get(name)
+    if not value or not choices or value in choices:
+        return ""
+    return " or ".join(choices) + (", in upper case" if value.upper() in choices else "")
+
+
+def _missed_ranges(name: str, value: str) -> str:
+    if name not in _RANGES:
+        return ""
+    pattern, ranges = _RANGES[name]
+    numbers = re.fullmatch(pattern, value)
+    if not numbers:
+        return ""
+    given = dict(zip(ranges, map(int, numbers.groups()), strict=True))
+    missed = [
+        f"the {part} as {low} to {high}" for part, (low, high) in ranges.items() if not low <= given[part] <= high
+    ]
+    return " and ".join(missed)
 
 
 def _maintenance_user(config: Config, site: Surroundings) -> Iterator[Message]:
     if config.value("LTM_process_maint_uid_trans") == "Y" and site.two_way is not False:
-        yield (msg.LOOP if site.two_way else msg.MAYBE_LOOP)(line=config.settings["LTM_process_maint_uid_trans"].line)
+        loop = msg.LOOP if site.two_way else msg.MAYBE_LOOP
+        yield loop(line=config.settings["LTM_process_maint_uid_trans"].line)
     user = site.maintenance_user
     if user is None:
         yield msg.NOT_CHECKED(what="whether RS_user is the maintenance user", keyword="MAINT_USER")
@@ -74,7 +89,7 @@ def _source(config: Config, site: Surroundings) -> Iterator[Message]:
     if site.connection is None:
         yield msg.NOT_CHECKED(what="whether RS_source_ds and RS_source_db match the connection", keyword="CONNECTION")
         value = config.value("RS_source_db")
-        if value != site.db == value.upper():
+        if value != site.db and value.upper() == site.db:
             yield msg.SOURCE_CASE(line=config.settings["RS_source_db"].line, value=value, db=site.db)
         return
     for name, wanted in zip(("RS_source_ds", "RS_source_db"), site.connection, strict=True):

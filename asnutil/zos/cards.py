@@ -46,8 +46,16 @@ def _numbered(lines: list[str]) -> set[int]:
     rising = [(a, b) for a, b in pairwise(numbers) if numbers[a] < numbers[b]]
     if 2 * len(numbers) > filled and 2 * len(rising) >= len(numbers) - 1:
         return set(numbers)
-    # A numbered member in a concatenation: neighbours that count up, and start as no number in SQL does.
-    return {n for a, b in rising if b - a <= _NEAR and numbers[a][0] not in "123456789" for n in (a, b)}
+    return _numbered_members(numbers, rising)
+
+
+def _numbered_members(numbers: dict[int, str], rising: list[tuple[int, int]]) -> set[int]:
+    """Of a concatenation: neighbours that count up, and start with a zero or a letter, as no amount does."""
+    found = set()
+    for first, second in rising:
+        if second - first <= _NEAR and numbers[first][0] not in "123456789":
+            found |= {first, second}
+    return found
 
 
 def run_together(text: str) -> bool:
