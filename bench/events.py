@@ -108,7 +108,7 @@ def agent(sandbox, count):
     print(f"ASNLTM, {count:,} tables that each need an ALTER: {took}")
 
 
-def main(count=1_000_000):
+def main(count=500_000):
     with tempfile.TemporaryDirectory() as folder:
         sandbox = Path(folder, "sandbox")
         asnutil(sandbox, "sandbox", "create", "DB2A", "--platform", "zos")
