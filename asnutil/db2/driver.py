@@ -14,7 +14,7 @@ DRIVER_ERROR = -99999
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _BINDS_ASTRAL_WHOLE = (3, 3)
 _INTEGER = range(-(2**31), 2**31)
-_DECORATION = re.compile(r"^(.*?: )?([\[{][^\]}]*[\]}])+|(\s*SQL(STATE|CODE)=\S+)+\s*$")
+_DECORATION = re.compile(r"^(.*?: )?([\[{][^\]}]*[\]}])+|^[\w ]+ [Ff]ail(ed|ure): |(\s*SQL(STATE|CODE)=\S+)+\s*$")
 _SQLCODE = re.compile(r"SQLCODE *= *(-[0-9]+)")
 _SQLSTATE = re.compile(r"SQLSTATE *= *(\w{5})")
 
