@@ -12,20 +12,21 @@ from contextlib import redirect_stdout
 from asnutil import programs
 from asnutil.commands import _arguments, files, say
 from asnutil.commands.install import qualifier
-from asnutil.messages import DONE, WARNING
+from asnutil.messages import highest
 from asnutil.messages import jcl as msg
 from asnutil.site import Site
-from asnutil.zos.convert import convert
+from asnutil.zos.convert import advice, convert
 
 
 def main(args: list[str], site: Site) -> int:
     keyword = qualifier("LIB", files(site).datasets.codepage, required=False)
-    library = _arguments.keywords("convert", [keyword], args[1:], site).get(keyword)
+    library = _arguments.keywords("convert", [keyword], args[1:], site).get(keyword) or ""
     cards = _arguments.job(args, site)
-    converted = convert(cards, {name: not programs.program(name).script for name in programs.names()}, library or "")
+    takes_parameters = {name: not programs.program(name).script for name in programs.names()}
+    converted = convert(cards, takes_parameters, library)
     say("\n".join(converted or cards))
-    if converted:
-        return DONE
+    messages = list(advice(cards, takes_parameters, library)) if converted else [msg.NOTHING_TO_CONVERT()]
     with redirect_stdout(sys.stderr):  # standard output is the job
-        say(str(msg.NOTHING_TO_CONVERT()))
-    return WARNING
+        for message in messages:
+            say(str(message))
+    return highest(messages)

@@ -18,7 +18,7 @@ _HEAD = re.compile(r"//(\S*) *(\S*) *")
 _FIELD = re.compile(r"(?:'[^']*+'|[^\s'])*+('.*)?")
 _QUOTED = re.compile(r"'((?:[^']|'')*+)'")
 _DELIMITER = re.compile(r"(?:^|,)DLM=('(?:[^']|'')*+'|[^,]*)")
-_OPERATIONS = (
+OPERATIONS = (
     *("JOB", "EXEC", "DD", "PROC", "PEND", "SET", "IF", "ELSE", "ENDIF", "JCLLIB", "INCLUDE"),
     *("EXPORT", "OUTPUT", "NOTIFY", "SCHEDULE", "COMMAND", "CNTL", "ENDCNTL", "PRINTDEV", "XMIT"),
 )
@@ -132,7 +132,7 @@ def _problem(name: str, operation: str, outside_apostrophes: str, last_card: str
         return f"the character U+{ord(odd[0]):04X} is not plain text; retype it"
     if not of_operands and re.search("[a-z]", outside_apostrophes):
         return "JCL must be in upper case outside apostrophes"
-    if (name or operation) and operation not in _OPERATIONS:
+    if (name or operation) and operation not in OPERATIONS:
         return f"{operation or name} is no JCL statement that asnutil knows; if it continues one, a comma is missing"
     if name and not _LABEL.fullmatch(name):
         return f"the name {name} is not 1 to 8 letters or digits, with no digit first"
@@ -141,7 +141,7 @@ def _problem(name: str, operation: str, outside_apostrophes: str, last_card: str
 
 def _is_comment(card: Sequence[str]) -> bool:
     head = _HEAD.match(card[0]) if card else None
-    return bool(head and not head[1] and head[2] and head[2] not in _OPERATIONS)
+    return bool(head and not head[1] and head[2] and head[2] not in OPERATIONS)
 
 
 def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Field:

@@ -59,7 +59,9 @@ BOUND = [
     *((Field(name, 2**16), text, text) for name in ("CLOB", "DBCLOB", "XML") for text in ("", TEXT * 3000)),
     (Field("BLOB", 2**20), BYTES * 3000, BYTES * 3000),
 ]
-LOCKED = Failure(-913, "57033", b"{DB2 FOR OS/390}{ODBC DRIVER}{DSN13015} DSNT408I SQLCODE = -913, ERROR: TIMEOUT\nMORE")
+LOCKED = Failure(
+    -913, "57033", b"{DB2 FOR OS/390}{ODBC DRIVER}{DSN13015} DSNT408I SQLCODE = -913, ERROR: TIMEOUT\nMORE"
+)
 
 
 def same(found, expected, what):

@@ -28,7 +28,6 @@ def library(tmp_path_factory):
     return path
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("wheel", ["oldest", "newest"])
 def test_text_values_and_errors_cross_the_real_driver_whole(library, wheel):
     if not (OLDEST.is_dir() if wheel == "oldest" else importlib.util.find_spec("ibm_db")):

@@ -15,9 +15,26 @@ SUCCESS, WITH_INFO, ERROR, NEED_DATA, NO_DATA = 0, 1, -1, 99, 100
 NULL_DATA, DATA_AT_EXEC, NUL_TERMINATED = -1, -2, -3
 C_CHAR, C_WCHAR, C_LONG, C_DOUBLE, C_BINARY = 1, -8, 4, 8, -2
 SQL_TYPES = {
-    **{"CHAR": 1, "VARCHAR": 12, "GRAPHIC": -95, "VARGRAPHIC": -96, "CLOB": -99, "DBCLOB": -350, "XML": -370},
-    **{"BINARY": -2, "VARBINARY": -3, "BLOB": -98, "DATE": 91, "TIME": 92, "TIMESTAMP": 93},
-    **{"SMALLINT": 5, "INTEGER": 4, "BIGINT": -5, "DECIMAL": 3, "REAL": 7, "DOUBLE": 8, "DECFLOAT": -360},
+    "CHAR": 1,
+    "VARCHAR": 12,
+    "GRAPHIC": -95,
+    "VARGRAPHIC": -96,
+    "CLOB": -99,
+    "DBCLOB": -350,
+    "XML": -370,
+    "BINARY": -2,
+    "VARBINARY": -3,
+    "BLOB": -98,
+    "DATE": 91,
+    "TIME": 92,
+    "TIMESTAMP": 93,
+    "SMALLINT": 5,
+    "INTEGER": 4,
+    "BIGINT": -5,
+    "DECIMAL": 3,
+    "REAL": 7,
+    "DOUBLE": 8,
+    "DECFLOAT": -360,
 }
 _LAYOUTS = {"SMALLINT": "h", "INTEGER": "i", "REAL": "f", "DOUBLE": "d", "DATE": "hHH", "TIME": "HHH"}
 _LAYOUTS["TIMESTAMP"] = "hHHHHHI"
@@ -150,6 +167,7 @@ class Cli:
         ctypes.memmove(state, self._failure.sqlstate.encode() + b"\0", 6)
         _put(code, "i", self._failure.sqlcode)
         ctypes.memmove(text, self._failure.text + b"\0", len(self._failure.text) + 1)
+        return SUCCESS
 
     # Statements and their values
 
@@ -255,6 +273,7 @@ class Cli:
                 return ERROR
             ctypes.memmove(buffer.address, data + ending, len(data + ending))
             _put(buffer.indicator, "i", NULL_DATA if value is None else len(data))
+        return SUCCESS
 
     def SQLGetData(self, handle, number, c_type, address, size, indicator):
         statement, answer, at = self._statement(handle), self._answer(handle), _short(number) - 1

@@ -166,3 +166,70 @@ def test_a_dd_that_holds_an_output_is_pointed_out(box, tmp_path):
     assert "remove this DD" in " ".join(card[4:] for card in converted(job))
     assert "ASNU111W" not in box.command("submit", "before")[1]
     assert f"ASNU111W Step ASNCATM.GO writes {name}," in box.command("submit", "after")[1]
+
+
+def words(cards):
+    return [" ".join(card.split()) for card in cards]
+
+
+def test_each_job_of_a_member_stands_alone():
+    untouched = ["//C JOB 1", "//S EXEC PGM=X", "//T EXEC PGM=X,COND=(0,NE,S)", "//", "//PARKED EXEC PGM=ASNCATM"]
+    job = [
+        *("//A JOB 1", "//*MAIN CLASS=A", "//S EXEC PGM=ASNCATM"),
+        *("//B JOB 1,RESTART=T", "//S EXEC PGM=X", "//T EXEC PGM=ASNCATM,COND=(0,NE,S)"),
+    ]
+    assert words(converted("\n".join(job + untouched), "NEW")) == [
+        *("//A JOB 1", "//*MAIN CLASS=A", "// JCLLIB ORDER=NEW.PROCLIB", "//S EXEC ASNUTIL,PARM='ASNCATM'"),
+        *("//B JOB 1,RESTART=T.GO", "// JCLLIB ORDER=NEW.PROCLIB", "//S EXEC PGM=X"),
+        "//T EXEC ASNUTIL,COND=(0,NE,S),PARM='ASNCATM'",
+        *untouched,
+    ]
+
+
+def test_a_name_means_the_step_of_its_own_proc_and_text_stays_text():
+    proc = ["//P PROC", "//S EXEC PGM=X", "//T EXEC PGM=X,COND=(0,NE,S)", "// PEND"]
+    rest = ["//U EXEC PGM=X,PARM='(0,NE,S) =*.S.A'", "//V EXEC P"]
+    cards = converted("\n".join(["//J JOB 1", *proc, "//S EXEC PGM=ASNCATM", *rest]))
+    assert cards[1:5] == proc and cards[6:] == rest
+
+
+@pytest.mark.parametrize("pend", ["", "\n// PEND"])
+def test_a_cataloged_proc_stays_first_and_its_callers_are_advised(box, tmp_path, capsys, pend):
+    (tmp_path / "proc").write_text(f"//P PROC R=4M\n//S EXEC PGM=ASNCATM,REGION=&R{pend}\n")
+    rc, text = box.command("convert", "proc", "LIB=NEW")
+    assert (rc, words(text.splitlines())[:2]) == (0, ["//P PROC R=4M", "//S EXEC ASNUTIL,REGION=&R,PARM='ASNCATM'"])
+    assert "JCLLIB" not in text and re.findall(r"ASNU\d+", capsys.readouterr().err) == ["ASNU148", "ASNU149"]
+
+
+def test_an_override_of_another_step_of_the_proc_does_no_harm():
+    job = "//P PROC\n//S EXEC PGM=ASNCATM\n//T EXEC PGM=X\n// PEND\n//C EXEC P,PARM.T=A\n//T.A DD DUMMY\n//B DD DUMMY"
+    assert converted(job)[2:] == job.splitlines()[2:]
+
+
+@pytest.mark.parametrize("dummy", ["DUMMY", "DSN=NULLFILE,DISP=SHR", "DUMMY\n// DD DSN=NEVER.READ,DISP=SHR"])
+def test_a_dummy_sysin_becomes_an_empty_one(dummy):
+    cards = converted(f"//S EXEC PGM=ASNCATM\n//SYSIN DD {dummy}\n//SYSTERM DD DUMMY")
+    [step] = read_job(cards, lambda *_: launch.proc("LIB"), "ME").steps
+    assert step.dds["SYSIN"] == [({"": "*"}, [])] and cards[-1] == "//SYSTERM DD DUMMY"
+
+
+def test_what_it_need_not_understand_passes_through():
+    start = ["//J JOB <your accounting>,", "//  CLASS=<class>"]
+    end = ["//STEPLIB DD DSN=<hlq>.load,DISP=SHR", "//T EXEC PGM=X,PARM='open", "//PRT CNTL", "// NEWVERB A=("]
+    cards = converted("\n".join([*start, "//S EXEC PGM=ASNCATM", *end]), "NEW")
+    assert cards[:2] == start and cards[4:] == end
+    assert words(cards[2:4]) == ["// JCLLIB ORDER=NEW.PROCLIB", "//S EXEC ASNUTIL,PARM='ASNCATM'"]
+
+
+@pytest.mark.parametrize(
+    "job, reason",
+    [
+        ("//S EXEC PGM=ASNCATM\n//  PARM=CHECK", "ASNU147E Line 2: .* a comma is missing"),
+        ("//s exec pgm=asncatm", "ASNU147E Line 1: JCL must be in upper case"),
+        ("//P PROC X=ASNCATM\n//S EXEC PGM=&X", "caller chooses its program"),
+        ("//P PROC\n//S EXEC PGM=ASNCATM\n// PEND\n//C EXEC P\n// IF C.S.RC = 0 THEN", "tested outside"),
+    ],
+)
+def test_what_it_must_change_has_to_be_clear(job, reason):
+    with pytest.raises(AsnError, match=reason):
+        converted(job)
