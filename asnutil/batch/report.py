@@ -19,6 +19,8 @@ def unexpected(error: Exception | KeyboardInterrupt) -> Message:
         return msg.INTERRUPTED()
     if isinstance(error, MemoryError):
         return msg.OUT_OF_MEMORY()
+    if isinstance(error, OverflowError) and "date" in str(error):
+        return msg.TIME_OUT_OF_RANGE()
     import traceback
 
     return msg.BUG(traceback="".join(traceback.format_exception(error)).rstrip())

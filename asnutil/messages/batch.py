@@ -155,3 +155,10 @@ NO_END_MARK = Entry(
     "A script that asnutil writes ends with the comment END OF ASNUTIL SCRIPT. Without it, half of a unit of work "
     "could be committed. To run a part on purpose, delete the line that announces the end.",
 )
+TIME_OUT_OF_RANGE = Entry(
+    42,
+    FAILED,
+    "A time that the job read is too near the year 1 or 9999 to compute with. "
+    "Look for it in the monitor and control tables, and correct or delete its row.",
+    "Such a time is a placeholder and no measurement. Work that was not committed is rolled back.",
+)

@@ -2,6 +2,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from asnutil.batch.claims import claim_output
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, ccsid, location, queue_name, verbatim
 from asnutil.batch.parameters import Parameters
@@ -54,6 +55,9 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     given, report = job.parameters, job.report
+    if os.path.isdir(os.path.dirname(given[OUTPUT]) or "."):  # if not, the write says so
+        claim_output(job, OUTPUT)
+        claim_output(job, OUTPUT, rejects_file(given[OUTPUT]))
     settings = {keyword.name: given[keyword] for keyword in NOTATION if keyword in given}
     published = None
     if SENDQ in given:

@@ -2,10 +2,12 @@
 
 import io
 import sys
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
 
+from asnutil.batch.report import unexpected
 from asnutil.db2.plan import COMMIT, Step, script
 from asnutil.zos import text
 from asnutil.zos.cards import cards, run_together
@@ -131,3 +133,9 @@ def test_our_own_script_runs_only_if_it_is_whole(db):
 def test_the_limits_hold_for_a_whole_concatenation(box, monkeypatch):
     monkeypatch.setattr(text, "MAX_LINES", 3)
     assert "SYSIN: it has more than the limit" in box.run("ASNQSTAT", "DB=A", "*\n" * 4, rc=12).text
+
+
+def test_a_time_at_the_end_of_the_calendar_is_no_defect():
+    with pytest.raises(OverflowError) as caught:
+        datetime.max + timedelta(hours=5)
+    assert (unexpected(caught.value).id, unexpected(OverflowError("other")).rc) == ("ASNU042E", 16)
