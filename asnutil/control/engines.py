@@ -1,7 +1,7 @@
 """A Q Capture or a Q Apply schema. Its queues are read at once, and the rest when it is first needed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
@@ -78,6 +78,10 @@ class QCapture(Engine):
         return rows.capture_halves(self.control)
 
     @cached_property
+    def names_by_queue(self) -> dict[str, set[str]]:
+        return _names_by_queue((half.sendq, half.name) for half in self.halves.values())
+
+    @cached_property
     def halves_by_source(self) -> dict[Key, list[CaptureHalf]]:
         found = defaultdict(list)
         for half in self.halves.values():
@@ -109,6 +113,10 @@ class QApply(Engine):
         return rows.apply_halves(self.control)
 
     @cached_property
+    def names_by_queue(self) -> dict[str, set[str]]:
+        return _names_by_queue((half.recvq, half.name) for half in self.halves.values())
+
+    @cached_property
     def halves_by_target(self) -> dict[Key, list[ApplyHalf]]:
         found = defaultdict(list)
         for half in self.halves.values():
@@ -117,6 +125,13 @@ class QApply(Engine):
 
 
 AnyEngine = QCapture | QApply
+
+
+def _names_by_queue(subscriptions: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    found = defaultdict(set)
+    for queue, name in subscriptions:
+        found[queue].add(name)
+    return dict(found)
 
 
 def read_engine(control: Control, catalog: Catalog) -> AnyEngine:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from asnutil.control.engines import Engine, QApply, QCapture
 from asnutil.control.letters import QueueState, State
 from asnutil.control.maps import QueueMap, Subscription
+from asnutil.db2 import times
 from asnutil.db2.database import Record
-from asnutil.db2.sql import equals
+from asnutil.db2.sql import equals, literal
 from asnutil.db2.times import SKEW, duration, shown, sql_time, timestamp
 from asnutil.messages import AsnError
 
 NEVER = "1901"  # a time before this stands for none
-_LONGEST_JOB = timedelta(minutes=10)  # rows keep coming after we have read the clock
 _SMALLEST_ZONE_STEP = timedelta(minutes=15)
 
 
@@ -46,9 +46,14 @@ def pulse(engine: Engine, queue: str = "", silence: float | None = None) -> Puls
     age = engine.time.now - timestamp(row["MONITOR_TIME"])
     allowed = 2 * engine.monitor_interval + SKEW if silence is None else timedelta(seconds=silence)
     if age <= allowed:
-        return Pulse(row, in_future=age < -_LONGEST_JOB)
+        return Pulse(row, in_future=age < -SKEW and engine.once(_is_future, engine, row["MONITOR_TIME"]))
     last = f"last reported at {shown(row['MONITOR_TIME'])}, {duration(age.total_seconds())} ago"
     return Pulse(row, f"{last}, and a monitor row is due every {duration(engine.monitor_interval.total_seconds())}")
+
+
+def _is_future(engine: Engine, reported: str) -> bool:
+    """Rows keep coming after we have read the clock, so read it again. In the hour that repeats, old rows lie ahead."""
+    return timestamp(reported) > times.server_time(engine.db).now + SKEW
 
 
 def _last_report(engine: Engine, queue: str) -> Record | None:
@@ -98,7 +103,7 @@ def _movement(queue_map: QueueMap) -> Movement | None:
 
 def _lag(capture: QCapture, apply: QApply, received: Record) -> timedelta:
     """How old OLDEST_TRANS was at that row. Its zone is unconfirmed, so the source's clock may only refine it."""
-    proven = least_lag(apply, received)
+    proven = _least_lag(apply, received)
     if received["OLDEST_TRANS"] < NEVER:
         return proven
     by_clock = _at_source(capture, apply, received) - timestamp(received["OLDEST_TRANS"])
@@ -110,18 +115,32 @@ def _at_source(capture: QCapture, apply: QApply, received: Record) -> datetime:
     return capture.time.now - (apply.time.now - timestamp(received["MONITOR_TIME"]))
 
 
-def least_lag(apply: QApply, received: Record) -> timedelta:
+def _least_lag(apply: QApply, received: Record) -> timedelta:
     """What Q Apply's rows alone prove of the lag at that row: by how much more time went on than OLDEST_TRANS did."""
     reported, point = timestamp(received["MONITOR_TIME"]), received["OLDEST_TRANS"]
-    earlier = (equals("RECVQ", received["RECVQ"]), f"MONITOR_TIME <= {sql_time(reported)}")
-    before = apply.newest(apply.side.monitor, *earlier, f"OLDEST_TRANS <> {sql_time(timestamp(point))}")
-    since = [f"MONITOR_TIME > {sql_time(timestamp(before['MONITOR_TIME']))}"] if before else []
-    [first] = apply.rows(apply.side.monitor, "MIN(MONITOR_TIME) AS SEEN", *earlier, *since)
-    standing = reported - timestamp(first["SEEN"]) if first["SEEN"] else timedelta()
+    before = _before(apply, received)
+    standing = _standing(apply, received, before)
     if not before or min(point, before["OLDEST_TRANS"]) < NEVER or point < before["OLDEST_TRANS"]:
         return standing
     gained = timestamp(point) - timestamp(before["OLDEST_TRANS"])
     return max(standing, reported - timestamp(before["MONITOR_TIME"]) - gained)
+
+
+def standing_for(apply: QApply, received: Record) -> timedelta:
+    """For how long OLDEST_TRANS had stood still at that row."""
+    return _standing(apply, received, _before(apply, received))
+
+
+def _before(apply: QApply, received: Record) -> Record | None:
+    """The last earlier row with another OLDEST_TRANS."""
+    earlier = f"MONITOR_TIME < {literal(received['MONITOR_TIME'])}"
+    return apply.newest_for(received["RECVQ"], earlier, f"OLDEST_TRANS <> {literal(received['OLDEST_TRANS'])}")
+
+
+def _standing(apply: QApply, received: Record, before: Record | None) -> timedelta:
+    since = [f"MONITOR_TIME > {literal(before['MONITOR_TIME'])}"] if before else []
+    [first] = apply.rows(apply.side.monitor, "MIN(MONITOR_TIME) AS SEEN", equals("RECVQ", received["RECVQ"]), *since)
+    return timestamp(received["MONITOR_TIME"]) - timestamp(first["SEEN"] or received["MONITOR_TIME"])
 
 
 def _had_work(capture: QCapture, apply: QApply, sendq: str, received: Record, lag: timedelta) -> bool:

@@ -1,13 +1,29 @@
 """Questions about the model that several programs ask. Each is answered here, once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.letters import State, Subtype
 from asnutil.control.maps import Subscription
+from asnutil.control.patterns import pick
 from asnutil.control.topology import Topology
 from asnutil.db2.database import Database, same_server
 from asnutil.db2.model import Key
+from asnutil.messages import findings as msg
+from asnutil.messages import nearest, some
+
+
+def named(subscriptions: Iterable[Subscription], patterns: Sequence[str]) -> list[Subscription]:
+    """Those that SUBNAME= picks: all, if it is not given. A name or pattern that picks none is an error."""
+    every = list(subscriptions)
+    if not patterns:
+        return every
+    known = [subscription.name for subscription in every]
+    picked = pick(patterns, known)
+    if picked.unmatched:
+        raise msg.NO_MATCH.error(names=some(picked.unmatched), hint=nearest(picked.unmatched[0], known))
+    names = set(picked.names)
+    return [subscription for subscription in every if subscription.name in names]
 
 
 def writers(topology: Topology, db: Database, table: Key) -> list[Subscription]:

@@ -1,7 +1,6 @@
 """The one reader of the model. It follows queues to their other ends; an end that it cannot read stays unknown."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -42,6 +41,7 @@ class Topology:
         self.unread: dict[str, str] = {}  # schemas and servers that were only looked at in passing, and why they failed
         self._catalogs: dict[str, Catalog | AsnError] = {}
         self._schemas: dict[Address, dict[Side, AnyEngine | AsnError]] = {}
+        self._matching: list[Address] = []
         self._servers: dict[str, list[AnyEngine]] = {}
         self._maps: dict[tuple[AnyEngine, str], QueueMap] = {}
         self._halves: dict[AnyEngine, AsnError | None] = {}
@@ -73,6 +73,19 @@ class Topology:
         [engine] = self.home(QAPP)
         assert isinstance(engine, QApply)
         return engine
+
+    def _homes(self) -> list[Address]:
+        """The schemas that SCHEMA= stands for."""
+        database, pattern = self.address
+        if "*" not in pattern:
+            return [self.address]
+        if not self._matching:
+            schemas = schemas_with(self._connect(database), pattern, SIDES.values())
+            if not schemas:
+                raise self._no_engine(None)
+            self._read(database, schemas)
+            self._matching = [Address(database, schema) for schema in schemas]
+        return self._matching
 
     def _no_engine(self, side: Side | None) -> AsnError:
         database, schema = self.address
@@ -142,13 +155,14 @@ class Topology:
         if alone.publishes:
             return alone
         named = Address(end.other_end.database, end.other_end.schema or "ASN")
-        if self._peers:
-            # The one that the row names goes first: queue names alone may fit several.
-            candidates = sorted(dict.fromkeys([*self._peers, self.address]), key=lambda address: address != named)
-        elif _DATABASE_NAME.fullmatch(named.database):
-            candidates = [named, self.address]
-        else:
+        if not self._peers and not _DATABASE_NAME.fullmatch(named.database):
             return alone._replace(unknown="its row names no database. Give PEERS=.")
+        return self._joined_up(alone, far_side, named)
+
+    def _joined_up(self, alone: QueueMap, far_side: Side, named: Address) -> QueueMap:
+        # The one that the row names goes first: queue names alone may fit several.
+        places = dict.fromkeys([*(self._peers or [named]), *self._homes()])
+        candidates = sorted(places, key=lambda address: address != named)
         failures = []
         for address in candidates:
             far = self._engines(address).get(far_side)
@@ -156,28 +170,32 @@ class Topology:
                 failures.append(_reason(far))
             elif far:
                 joined = alone._replace(apply=far) if isinstance(far, QApply) else alone._replace(capture=far)
-                if _ends_agree(joined, trusted=address != self.address and bool(self._peers)):
+                if _ends_agree(joined, trusted=address != self.address and address in self._peers):
                     return joined
         looked_in = "PEERS=" if self._peers else named
         reason = failures[0] if failures else f"{looked_in} has no {far_side.engine} with this queue map."
         return alone._replace(unknown=reason)
 
-    def receiving(self, recvq: str | None, first: Side = QAPP) -> list[QueueMap]:
+    def replicating(self, engine: AnyEngine, recvq: str | None = None) -> list[QueueMap]:
+        """Its queue maps that do not publish, or just the one that ends in `recvq`."""
+        return [self.queue_map(engine, queue) for queue, end in _receivers(engine).items() if recvq in (None, end)]
+
+    def receiving(self, recvq: str | None, first: Side = QAPP, only: Side | None = None) -> list[QueueMap]:
         """The replicating queue maps of one side at home: `first`, unless only the other has such a queue."""
-        known: list[str] = []
-        for engine in sorted(self.home(), key=lambda engine: engine.side != first):
-            receivers = {queue: end.recvq for queue, end in engine.queues.items() if not _publishes(engine, queue)}
-            known += filter(None, receivers.values())
-            if chosen := [queue for queue, receiver in receivers.items() if recvq in (None, receiver)]:
-                return [self.queue_map(engine, queue) for queue in chosen]
+        engines = sorted(self.home(only), key=lambda engine: engine.side != first)
+        for engine in engines:
+            if chosen := self.replicating(engine, recvq):
+                return chosen
+        known = [name for engine in engines for name in _receivers(engine).values() if name]
         what = f"receive queue {recvq}" if recvq else "replication queue map"
         raise msg.NO_QUEUE.error(end=self.address, what=what, hint=nearest(recvq or "", known))
 
     def estate(self, start: Sequence[AnyEngine] = ()) -> Estate:
-        """Every engine that queues or PEERS= lead to, from home or from `start`."""
-        engines = dict.fromkeys(start or self.home())
+        """Every engine that queues or PEERS= lead to, from home or from `start`. Home's schema may be a pattern."""
+        several = "*" in self.address.schema and not start
+        engines = dict.fromkeys(start or ([] if several else self.home()))
         unread = []
-        for peer in self._peers:
+        for peer in dict.fromkeys([*(self._homes() if several else ()), *self._peers]):
             found = list(self._engines(peer).values())
             engines.update(dict.fromkeys(engine for engine in found if not isinstance(engine, AsnError)))
             errors = [_reason(error) for error in found if isinstance(error, AsnError)]
@@ -198,17 +216,22 @@ class Topology:
 
     def subscriptions(self, near: AnyEngine, queues: Iterable[str] | None = None) -> list[Subscription]:
         """All that an engine's queues carry, by name: also a half whose other half, or whose queue, is missing."""
-        names: dict[str, set[str]] = defaultdict(set)
-        for half in near.halves.values():
-            names[_queue_of(half)].add(half.name)
-        found = []
-        for queue in dict.fromkeys([*near.queues, *names]) if queues is None else queues:
-            queue_map = self._readable(self.queue_map(near, queue))
-            far = queue_map.apply if isinstance(near, QCapture) else queue_map.capture
-            far_queue = queue_map.recvq if isinstance(near, QCapture) else queue_map.sendq
-            far_names = {half.name for half in far.halves.values() if _queue_of(half) == far_queue} if far else set()
-            found += [_joined(queue_map, name) for name in names[queue] | far_names]
+        every = dict.fromkeys([*near.queues, *near.names_by_queue])
+        found = [
+            subscription
+            for queue in (every if queues is None else queues)
+            for subscription in self.carried_by(self.queue_map(near, queue))
+        ]
         return sorted(found, key=lambda subscription: (subscription.name, subscription.queue_map.recvq))
+
+    def carried_by(self, queue_map: QueueMap) -> list[Subscription]:
+        """The same for one queue map."""
+        readable = self._readable(queue_map)
+        ends = ((readable.capture, readable.sendq), (readable.apply, readable.recvq))
+        if not readable.capture and not readable.apply:
+            raise next(error for engine, _ in queue_map.ends if (error := self._halves[engine]))
+        names = {name for engine, queue in ends if engine for name in engine.names_by_queue.get(queue, ())}
+        return [_joined(readable, name) for name in sorted(names)]
 
     def subscription(self, near: AnyEngine, half: CaptureHalf | ApplyHalf) -> Subscription:
         """The whole of one of an engine's halves."""
@@ -241,8 +264,11 @@ def _queue_of(half: CaptureHalf | ApplyHalf) -> str:
     return half.sendq if isinstance(half, CaptureHalf) else half.recvq
 
 
-def _publishes(engine: AnyEngine, queue: str) -> bool:
-    return isinstance(engine, QCapture) and engine.queues[queue].publishes
+def _receivers(engine: AnyEngine) -> dict[str, str]:
+    """The receive queue of each of its queues that does not publish."""
+    if isinstance(engine, QCapture):
+        return {queue: end.recvq for queue, end in engine.queues.items() if not end.publishes}
+    return {queue: queue for queue in engine.queues}
 
 
 def _ends_agree(queue_map: QueueMap, trusted: bool) -> bool:

@@ -19,7 +19,7 @@ NOT_READY = Entry(
 MASKED = Entry(
     582,
     WARNING,
-    "Subscriptions on {recvq} still accept SQL errors: {names}. Clear OKSQLSTATES if replication goes on.",
+    "Subscriptions on {recvq} still accept SQL errors: {names}.\nClear OKSQLSTATES if replication goes on.",
     "SQLSTATEs such as 02000 are masked while a target catches up after a bulk copy. Left in IBMQREP_TARGETS, "
     "the mask hides missing rows.",
 )
@@ -65,4 +65,11 @@ COPY_POSITION = Entry(
     DONE,
     "From a log position, which any Q Capture takes:\n{parameters}",
     "Q Capture recorded this restart position before the copy, so no transaction that was still open began before it.",
+)
+WHICH_DIRECTION = Entry(
+    591,
+    REFUSED,
+    "{end} replicates in both directions. Say which one is to restart:\n"
+    "DIRECTION=OUT for {out}\nDIRECTION=IN for {into}",
+    "After a restore of this server, it is DIRECTION=IN. RECVQ= also settles it, if only one direction has that queue.",
 )

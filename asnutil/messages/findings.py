@@ -152,9 +152,8 @@ PARENT_NOT_SUBSCRIBED = Entry(
 CASCADE = Entry(
     923,
     WARNING,
-    "Foreign key {name} of {target} has ON DELETE {rule}, which {effect} (subscription {subname}).\n{remedy}",
-    "Where both ends cascade, Q Apply meets rows that are already changed. Where only the target does, it changes "
-    "rows that the source keeps.",
+    "Foreign key {name} of {target} has ON DELETE {rule}, which repeats the source's (subscription {subname}).\n{remedy}",
+    "Where both ends cascade, Q Apply meets rows that are already changed, and logs a conflict for each.",
 )
 TRIGGER_REPEATS = Entry(
     924,
@@ -182,17 +181,30 @@ FOREIGN_KEY_ONLY_AT_TARGET = Entry(
     "Drop it, or create it at the source too.",
     "The source has no foreign key between the same two tables.",
 )
-UNREAD = Entry(
-    930,
-    WARNING,
-    "{what} is not known: {reason}",
-    "What could not be read is not taken to be right. Grant the job SELECT on the table that is named.",
-)
 UNREAD_NEIGHBOUR = Entry(
     931,
     DONE,
     "{name} was not looked at: {reason}",
     "It is another schema on a server that the job visited. No queue of this job leads to it.",
+)
+NO_MATCH = Entry(
+    932,
+    REFUSED,
+    "No subscription matches {names} in SUBNAME=.{hint}",
+    "Names are those of the queues that the job looks at. A name with lower-case letters goes in double quotes.",
+)
+BARS_READY = Entry(
+    933,
+    REFUSED,
+    "{cause}\n{remedy}",
+    "A warning of ASNQSTAT that keeps a target from being ready, such as a subscription that is loading or stopped. "
+    "IGNORE= names the tables that are left out on purpose.",
+)
+NOT_MENDED = Entry(
+    934,
+    WARNING,
+    "{cause}\n{remedy}",
+    "An error of ASNQSTAT that a restart will not mend. The restart point holds for the other subscriptions.",
 )
 MORE = Entry(
     939,

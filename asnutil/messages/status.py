@@ -27,7 +27,7 @@ UNKNOWN_PEER = Entry(523, WARNING, "Nothing is known of the peer {reason}", "Che
 APPLY_LEVEL_HIGH = Entry(
     524,
     REFUSED,
-    "Send queue {sendq} of {capture} has APPLY_LEVEL {level}, but {apply} is at {right} and will reject its messages. "
+    "Send queue {sendq} of {capture} has APPLY_LEVEL {level}, but {apply} is at {right} and will reject its messages.\n"
     "Set it to {right} and restart the queue: {sql}",
     "Q Capture writes the format that APPLY_LEVEL gives, and Q Apply takes its error action on a format above its "
     "own level. A Q Apply below 1140 never corrects the column.",
@@ -35,13 +35,13 @@ APPLY_LEVEL_HIGH = Entry(
 COMPATIBILITY_HIGH = Entry(
     525,
     REFUSED,
-    "{engine} has COMPATIBILITY {level}, but {apply} is at {right}. Set IBMQREP_CAPPARMS.COMPATIBILITY to {right}.",
+    "{engine} has COMPATIBILITY {level}, but {apply} is at {right}.\nSet IBMQREP_CAPPARMS.COMPATIBILITY to {right}.",
     "COMPATIBILITY must be the level of the lowest Q Apply, until all are at 1140. Q Capture reads it when it starts.",
 )
 CAPTURE_LEVEL_HIGH = Entry(
     526,
     WARNING,
-    "Receive queue {recvq} of {apply} has CAPTURE_LEVEL {level}, but {capture} is at {right}. "
+    "Receive queue {recvq} of {apply} has CAPTURE_LEVEL {level}, but {capture} is at {right}.\n"
     "Run ASNQFALL QAPP CAPTURE_LEVEL={right} RECVQ={recvq}.",
     "The value is left from before a fall-back. It makes Q Apply send function level messages, which a Q Capture "
     "below 1140 does not know.",
@@ -49,14 +49,14 @@ CAPTURE_LEVEL_HIGH = Entry(
 ABOVE_TABLES = Entry(
     527,
     REFUSED,
-    "{engine} has CURRENT_LEVEL {current} above CONTROL_TABLES_LEVEL {tables}, and will not start. "
+    "{engine} has CURRENT_LEVEL {current} above CONTROL_TABLES_LEVEL {tables}, and will not start.\n"
     "Run ASNCATM UPGRADE, or ASNQFALL LEVEL={tables}.",
     "A function level needs control tables at that level or above.",
 )
 ABOVE_CODE = Entry(
     528,
     WARNING,
-    "{engine} has CONTROL_TABLES_LEVEL {tables}, and the code that last ran supports {possible}. "
+    "{engine} has CONTROL_TABLES_LEVEL {tables}, and the code that last ran supports {possible}.\n"
     "Make sure that the next start uses the new code.",
     "An engine writes POSSIBLE_LEVEL when it starts, so the column is out of date after maintenance is installed.",
 )
@@ -102,8 +102,10 @@ QUEUE_SILENT = Entry(
 CLOCK_BACK = Entry(
     537,
     WARNING,
-    "{what} has a monitor row of {time}, but its server's time is {now}. Whether it runs is not known.",
-    "The clocks went back, or the engine runs in another time zone than its database.",
+    "{what} has a monitor row of {time}, but its server's time is {now}. Whether it runs is not known.\n"
+    "If the clocks have just gone back, look again after {time}.",
+    "In the hour that repeats in autumn, new monitor rows cannot be told from old ones. At any other time, the "
+    "engine runs in another time zone than its database.",
 )
 QUEUE_INACTIVE = Entry(
     538,
@@ -128,20 +130,21 @@ OVER_LIMIT = Entry(
 SPILLED = Entry(
     541,
     WARNING,
-    "{engine} spilled {count} transaction(s) since {since}, the largest {largest} MB. Raise memory_limit, now {limit}.",
+    "{engine} spilled {count} transaction(s) since {since}, the largest {largest} MB.\nRaise memory_limit, now {limit}.",
     "A transaction that does not fit Q Capture's memory goes to disk, which delays all that commit after it.",
 )
 QUEUE_WAS_FULL = Entry(
     542,
     WARNING,
-    "Send queue {sendq} of {engine} was full {count} time(s) since {since}. Check its channel, MAXDEPTH and page set.",
+    "Send queue {sendq} of {engine} was full {count} time(s) since {since}.\nCheck its channel, MAXDEPTH and page set.",
     "Q Capture retries qfull_num_retries times, and then takes the queue's error action.",
 )
 TOO_BIG = Entry(
     543,
-    WARNING,
-    "{count} LOB or XML values did not fit send queue {sendq} of {engine} since {since}. Raise MAX_MESSAGE_SIZE.",
-    "The target may lack those values. ASNTDIFF finds the rows.",
+    REFUSED,
+    "{count} LOB or XML values did not fit send queue {sendq} of {engine} since {since}.\n"
+    "Raise MAX_MESSAGE_SIZE, then repair the rows: {repair}",
+    "The target lacks those values. After the repair, HOURS= leaves the old counts out.",
 )
 EXCEPTIONS = Entry(
     544,
@@ -185,5 +188,5 @@ STATUS = Entry(
     550,
     DONE,
     "Checked the {what}. Engines: {engines}, queues: {queues}, errors: {errors}, warnings: {warnings}.",
-    "The messages before this one give each finding.",
+    "The messages after this one give each finding.",
 )

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from asnutil.control.engines import Engine
+from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QCAP
 from asnutil.db2.database import Record
 from asnutil.db2.sql import equals
 from asnutil.db2.times import duration, shown, sql_time, timestamp
 from asnutil.operate.latency import PARTS, STAGES, Episode, History, Sample, histories
-from asnutil.operate.topology import Engine, Link
 
 MAX_INCIDENTS = 20  # of one queue; each costs two queries at the source
 _BUSY = 0.5  # of the time: a step that takes this share is the limit
@@ -28,28 +29,40 @@ class Incident(NamedTuple):
 
 
 class Analysis(NamedTuple):
-    link: Link
+    queue_map: QueueMap
     history: History | None  # None if the queue has no row, or its Q Apply is unknown
     incidents: list[Incident]
 
+    @property
+    def description(self) -> str:
+        receive = self.queue_map.receive
+        return (receive.options.get("DESCRIPTION") if receive else "") or ""
 
-def analyse(links: Sequence[Link], start: datetime | None, end: datetime | None, limit: float) -> list[Analysis]:
+
+def analyse(
+    queue_maps: Sequence[QueueMap], start: datetime | None, end: datetime | None, limit: float
+) -> list[Analysis]:
     found = {
-        apply: histories(apply, [link.recvq for link in links if link.apply is apply], start, end, limit)
-        for apply in dict.fromkeys(link.apply for link in links if link.apply)
+        apply: histories(
+            apply, [queue_map.recvq for queue_map in queue_maps if queue_map.apply is apply], start, end, limit
+        )
+        for apply in dict.fromkeys(queue_map.apply for queue_map in queue_maps if queue_map.apply)
     }
-    own = [found[link.apply].get(link.recvq) if link.apply else None for link in links]
-    return [Analysis(link, h, _incidents(link, h) if h else []) for link, h in zip(links, own, strict=True)]
+    own = [found[queue_map.apply].get(queue_map.recvq) if queue_map.apply else None for queue_map in queue_maps]
+    return [
+        Analysis(queue_map, h, _incidents(queue_map, h) if h else [])
+        for queue_map, h in zip(queue_maps, own, strict=True)
+    ]
 
 
-def _incidents(link: Link, history: History) -> list[Incident]:
+def _incidents(queue_map: QueueMap, history: History) -> list[Incident]:
     """In order of time. Of too many, those that lasted longest at the highest latency."""
     chosen = sorted(history.episodes, key=lambda e: (e.kind != "stalled", -e.sample.rows * e.sample.mean("total")))
-    found = [Incident(e.sample, _cause(link, e, history.normal)) for e in chosen[:MAX_INCIDENTS]]
+    found = [Incident(e.sample, _cause(queue_map, e, history.normal)) for e in chosen[:MAX_INCIDENTS]]
     return sorted(found, key=lambda incident: incident.sample.first)
 
 
-def _cause(link: Link, episode: Episode, normal: Sample | None) -> Cause:
+def _cause(queue_map: QueueMap, episode: Episode, normal: Sample | None) -> Cause:
     kind, sample = episode
     depth = sample.depth // sample.rows
     if kind == "stalled":
@@ -59,18 +72,19 @@ def _cause(link: Link, episode: Episode, normal: Sample | None) -> Cause:
             "Look for a lock or a huge transaction at the target, and read IBMQREP_APPLYTRACE",
         )
     if kind not in ("capture", "queue") and max(STAGES, key=sample.mean) == "apply":
-        return _in_apply(link, kind, sample, normal)
-    source = _source(link, sample)
+        return _in_apply(queue_map, kind, sample, normal)
+    source = _source(queue_map, sample)
     if kind == "capture":
-        return _in_capture(link, sample, source)
+        return _in_capture(queue_map, sample, source)
     if kind == "queue" or (source.get("XMITQDEPTH") or 0) > sample.depth / sample.rows:
-        return _in_transit(link, sample, source)
-    return _in_apply(link, kind, sample, normal)
+        return _in_transit(queue_map, sample, source)
+    return _in_apply(queue_map, kind, sample, normal)
 
 
-def _in_apply(link: Link, kind: str, sample: Sample, normal: Sample | None) -> Cause:
-    assert link.apply
-    agents, elapsed = link.recv["NUM_APPLY_AGENTS"], sample.rows * link.apply.interval * 1000
+def _in_apply(queue_map: QueueMap, kind: str, sample: Sample, normal: Sample | None) -> Cause:
+    assert queue_map.apply and queue_map.receive
+    settings, interval = queue_map.receive.options, queue_map.apply.monitor_interval.total_seconds()
+    agents, elapsed = settings["NUM_APPLY_AGENTS"], sample.rows * interval * 1000
     idle = min(1.0, sample.sleep / (elapsed * max(1, agents)))
     usual = normal.mean("dbms") if normal and normal.transactions else None
     backlog = f"QDEPTH {sample.depth // sample.rows}"
@@ -79,13 +93,13 @@ def _in_apply(link: Link, kind: str, sample: Sample, normal: Sample | None) -> C
         return f"{PARTS[name]} {sample.mean(name)} of {sample.mean('apply')} ms apply latency"
 
     since_start = (timestamp(sample.first) - timestamp(sample.started)).total_seconds()
-    if since_start <= 2 * link.apply.interval and sample.mean("queue") > max(sample.mean("apply"), since_start * 1000):
+    if since_start <= 2 * interval and sample.mean("queue") > max(sample.mean("apply"), since_start * 1000):
         evidence = f"the queue was started at {shown(sample.started)}, {backlog}"
         return Cause("backlog after a stop", evidence, "Nothing needs tuning if it drained in time")
     if sample.monsters:
         evidence = f"MONSTER_TRANS {sample.monsters}, memory full for {duration(sample.memory_full / 1000)}, {backlog}"
         return Cause(
-            "monster transaction", evidence, f"Raise the queue's MEMORY_LIMIT, now {link.recv['MEMORY_LIMIT']} MB"
+            "monster transaction", evidence, f"Raise the queue's MEMORY_LIMIT, now {settings['MEMORY_LIMIT']} MB"
         )
     if sample.mqget >= _BUSY * elapsed and sample.mean("queue") > sample.mean("apply"):
         evidence = f"MQGET_TIME {sample.mqget / elapsed:.0%} of the time, {backlog}, agents idle {idle:.0%}"
@@ -108,7 +122,7 @@ def _in_apply(link: Link, kind: str, sample: Sample, normal: Sample | None) -> C
     if kind == "workq":
         return Cause("too few agents", f"{part(kind)}, agents idle {idle:.0%}", f"Raise NUM_APPLY_AGENTS, now {agents}")
     if kind == "retry":
-        now = link.recv.get("MAXAGENTS_CORRELID") or "not set"
+        now = settings.get("MAXAGENTS_CORRELID") or "not set"
         return Cause(
             "agents in contention", f"{part(kind)}, {sample.retries} retries", f"Limit MAXAGENTS_CORRELID, now {now}"
         )
@@ -116,22 +130,28 @@ def _in_apply(link: Link, kind: str, sample: Sample, normal: Sample | None) -> C
     return Cause("Q Apply", evidence, "Set WARNTXLATENCY and give JOBLOG=")
 
 
-def _source(link: Link, sample: Sample) -> Record:
+def _source(queue_map: QueueMap, sample: Sample) -> Record:
     """Q Capture's figures for the time in which the sample's transactions passed through it."""
-    capture, apply = link.capture, link.apply
+    capture, apply = queue_map.capture, queue_map.apply
     if not capture or not apply:
         return {}
-    shift = capture.clock.offset - apply.clock.offset
-    early = timedelta(seconds=apply.interval, milliseconds=max(0, sample.mean("total")))
+    shift = capture.time.offset - apply.time.offset
+    early = apply.monitor_interval + timedelta(milliseconds=max(0, sample.mean("total")))
     within = (
         f"MONITOR_TIME > {sql_time(timestamp(sample.first) + shift - early)}",
-        f"MONITOR_TIME < {sql_time(timestamp(sample.last) + shift + timedelta(seconds=capture.interval))}",
+        f"MONITOR_TIME < {sql_time(timestamp(sample.last) + shift + capture.monitor_interval)}",
     )
     summed = ("TRANS_SPILLED", "LOGREAD_API_TIME", "NUM_END_OF_LOGS", "MQCMIT_TIME")
     whole = _figures(capture, QCAP.monitor, summed, ("MAX_TRANS_SIZE",), within)
     summed_here = ("MQPUT_TIME", "MQ_MESSAGES", "QFULL_ERROR_COUNT")
-    queue = _figures(capture, QCAP.queue_monitor, summed_here, ("XMITQDEPTH",), (*within, equals("SENDQ", link.sendq)))
-    return {**queue, **whole, "elapsed": max(whole["N"], queue["N"]) * capture.interval * 1000}
+    queue = _figures(
+        capture, QCAP.queue_monitor, summed_here, ("XMITQDEPTH",), (*within, equals("SENDQ", queue_map.sendq))
+    )
+    return {
+        **queue,
+        **whole,
+        "elapsed": max(whole["N"], queue["N"]) * capture.monitor_interval / timedelta(milliseconds=1),
+    }
 
 
 def _figures(
@@ -142,28 +162,29 @@ def _figures(
     return engine.rows(table, ", ".join(["COUNT(*) AS N", *present]), *where)[0]
 
 
-def _in_transit(link: Link, sample: Sample, source: Record) -> Cause:
+def _in_transit(queue_map: QueueMap, sample: Sample, source: Record) -> Cause:
     evidence = f"QLATENCY {sample.mean('queue')} ms with QDEPTH only {sample.depth // sample.rows}"
     if source.get("XMITQDEPTH") is not None:
         evidence += f", XMITQDEPTH up to {source['XMITQDEPTH']}"
     if source.get("MQPUT_TIME") and source.get("MQ_MESSAGES"):
         evidence += f", MQPUT_TIME {source['MQPUT_TIME'] / source['MQ_MESSAGES']:.2f} ms a message"
-    commit = link.capture.control.parms.get("COMMIT_INTERVAL") if link.capture else None
+    commit = queue_map.capture.parameters.get("COMMIT_INTERVAL") if queue_map.capture else None
     if commit and sample.mean("queue") <= 1.5 * commit:
         return Cause("MQ commit wait", evidence, f"Lower commit_interval, now {commit} ms")
     remedy = "Check the channel and the network"
-    if not link.capture or link.capture.db.platform == "zos":
-        now = f", now {link.send['NUM_PARALLEL_SENDQS']}," if "NUM_PARALLEL_SENDQS" in link.send else ""
+    if not queue_map.capture or queue_map.capture.db.platform == "zos":
+        parallel = queue_map.send.options.get("NUM_PARALLEL_SENDQS") if queue_map.send else None
+        now = "" if parallel is None else f", now {parallel},"
         remedy += f"; on z/OS raise NUM_PARALLEL_SENDQS{now} and set PARALLEL_SENDQS to Y"
     return Cause("transmission queue", evidence, remedy)
 
 
-def _in_capture(link: Link, sample: Sample, source: Record) -> Cause:
+def _in_capture(queue_map: QueueMap, sample: Sample, source: Record) -> Cause:
     latency = f"capture latency {sample.mean('capture')} ms"
-    if not link.capture or not source["elapsed"]:
-        why = "it has no monitor row for that time" if link.capture else "its end is unknown"
-        return Cause("Q Capture", f"{latency}; {why}", "Read its log" if link.capture else "Give PEERS=")
-    parms, elapsed = link.capture.control.parms, source["elapsed"]
+    if not queue_map.capture or not source["elapsed"]:
+        why = "it has no monitor row for that time" if queue_map.capture else "its end is unknown"
+        return Cause("Q Capture", f"{latency}; {why}", "Read its log" if queue_map.capture else "Give PEERS=")
+    parms, elapsed = queue_map.capture.parameters, source["elapsed"]
     if source.get("TRANS_SPILLED"):
         evidence = (
             f"{latency}, TRANS_SPILLED {source['TRANS_SPILLED']}, largest {source['MAX_TRANS_SIZE'] / 2**20:.0f} MB"

@@ -1,121 +1,159 @@
-"""Whether a receive queue has caught up with its source."""
+"""ASNQCUT READY: whether targets have caught up, with nothing lost on the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from asnutil.control.sides import QAPP, QCAP
-from asnutil.db2.database import Record
-from asnutil.db2.sql import equals
-from asnutil.db2.times import SKEW, duration, server_time, shown, sql_time, stamp, timestamp, zone_name
-from asnutil.messages import Message, some
+from asnutil.control.findings import Finding, Ignored, finding, flow, losses, recoded, wanted
+from asnutil.control.findings.definitions import about_definitions
+from asnutil.control.letters import QueueState
+from asnutil.control.maps import QueueMap, Subscription
+from asnutil.control.questions import named
+from asnutil.control.topology import Topology
+from asnutil.messages import REFUSED, some, status
 from asnutil.messages import cutover as msg
-from asnutil.operate import health
-from asnutil.operate.topology import Engine, Link
+from asnutil.messages import findings as found
+from asnutil.operate.lag import Goal, Progress, goal_for, measure
+from asnutil.zos.clock import Clock
+
+_QUIET = 30  # seconds between two calls of `waiting`
 
 
-class Goal(NamedTuple):
-    max_lag: float  # seconds
-    after: datetime | None = None  # the source's local time: what was committed by then has to be applied
-    offset: timedelta | None = None  # of OLDEST_TRANS from UTC; None if it is not known
+class Question(NamedTuple):
+    """Each is the parameter of that name."""
+
+    recvq: str | None = None
+    max_lag: float = 60
+    after: datetime | str | None = None  # NOW, or a local time of the source
+    timezone: timedelta | None = None
+    hours: int = 24
+    silence: float | None = None
+    subnames: Sequence[str] = ()
+    ignored: Ignored = ()
 
 
-class Progress(NamedTuple):
-    obstacles: list[str]  # none if it has caught up
-    lag: float | None = None
-    point: str = ""  # OLDEST_TRANS
-    depth: int | None = None
-    hopeless: bool = False  # no wait would help
+class QueueVerdict(NamedTuple):
+    queue_map: QueueMap
+    goal: Goal
+    progress: Progress  # its obstacles include a line for the findings with code 8
+    subscriptions: list[Subscription]
+    findings: list[Finding]
 
 
-def goal(link: Link, max_lag: float, after: datetime | str | None, offset: timedelta | None) -> Goal:
-    """`after` is NOW or a local time of the source, and `offset` the user's word on the source's zone."""
-    source = link.capture.clock if link.capture else None
-    if isinstance(after, str):
-        after = source.now if source else datetime.max
-    return Goal(max_lag, after, source.offset if source and offset is None else offset)
+class Readiness(NamedTuple):
+    topology: Topology  # as it was at the last look
+    queues: list[QueueVerdict]
+
+    @property
+    def ready(self) -> bool:
+        return not any(queue.progress.obstacles for queue in self.queues)
+
+    @property
+    def findings(self) -> list[Finding]:
+        return list(dict.fromkeys(each for queue in self.queues for each in queue.findings))
 
 
-def progress(link: Link, goal: Goal) -> Progress:
-    """Reads the rows afresh, so it can be called again."""
-    capture, apply, offset = link.capture, link.apply, goal.offset
-    if not apply:
-        return Progress([f"its Q Apply is unknown: {link.unknown}"], hopeless=True)
-    if offset is None or (goal.after and not capture):
-        remedy = "AFTER= needs it: give PEERS=." if goal.after else "Give PEERS=, or its zone in TIMEZONE=."
-        return Progress([f"its Q Capture is unknown: {link.unknown} {remedy}"], hopeless=True)
-    obstacles = list(_stopped(link))
-    row = apply.newest_for(link.recvq)
-    if not row:
-        return Progress([*obstacles, "it has never reported."])
-    depth, reported = row["QDEPTH"], shown(row["MONITOR_TIME"])
-    if row["OLDEST_TRANS"] < "1901":
-        return Progress([*obstacles, "Q Apply has seen no transaction or heartbeat since it started."], depth=depth)
-    target = server_time(apply.db)
-    source = server_time(capture.db) if capture else target  # commits carry the source's time
-    point = f"{shown(row['OLDEST_TRANS'])} ({zone_name(offset)})"
-    by_clock = source.utc - (timestamp(row["OLDEST_TRANS"]) - offset)
-    if by_clock < -SKEW or timestamp(row["MONITOR_TIME"]) > target.now + SKEW:
-        # After the clocks went back, waiting would make an old row pass for a fresh one.
-        why = f"its monitor row of {reported}, with OLDEST_TRANS {point}, lies in the future."
-        return Progress([*obstacles, f"{why} Check the clocks, or give TIMEZONE=."], None, point, depth, True)
-    lag = max(by_clock, _least_lag(apply, row, target.now))
-    if lag.total_seconds() > goal.max_lag:
-        obstacles.append(
-            f"it is {duration(lag.total_seconds())} behind, above MAXLAG={goal.max_lag:g}, with {depth} "
-            f"messages waiting at {reported}."
-        )
-    if capture:
-        obstacles += _unread(capture, goal, source.now - lag)
-    return Progress(obstacles, round(lag.total_seconds(), 3), point, depth)
+Waiting = Callable[[int, list[tuple[QueueMap, Progress]]], None]  # the seconds so far, and the queues that are behind
 
 
-def _unread(capture: Engine, goal: Goal, reached: datetime) -> Iterator[str]:
-    """A heartbeat moves OLDEST_TRANS to when it was sent, however far behind in the log Q Capture then was."""
-    newest = capture.newest(QCAP.monitor)
-    behind = health.log_lag(newest) if newest else None
-    if behind is None:
-        yield f"{capture} has not reported reading its log."
-    elif behind > goal.max_lag:
-        yield f"{capture} is {duration(behind)} behind in its log, above MAXLAG={goal.max_lag:g}."
-    if goal.after:
-        # What it had read by this row is on the queue ahead of the message that Q Apply has reached.
-        row = capture.newest(QCAP.monitor, f"MONITOR_TIME <= {sql_time(reached)}")
-        if not row or min(health.log_time(row), row["MONITOR_TIME"]) < stamp(goal.after):
-            yield f"it has not been seen to pass {shown(goal.after)}."
+def wait_until_ready(
+    topology: Topology, question: Question, clock: Clock, seconds: float, waiting: Waiting = lambda *_: None
+) -> Readiness:
+    """Looks until all is ready, or no wait would help, or the time is up. The answer is from one last whole look."""
+    goals: dict[str, Goal] = {}  # AFTER=NOW stays the time of the first look
+    readiness, told = None, -_QUIET
+    for poll in clock.polls(seconds):
+        behind = _behind(readiness) if readiness and not poll.last else []
+        if not readiness or not behind or any(progress.hopeless for _, progress in behind):
+            readiness = _look(topology.again() if readiness else topology, question, goals)
+            behind = [(queue.queue_map, queue.progress) for queue in readiness.queues if queue.progress.obstacles]
+            if poll.last or not behind or any(progress.hopeless for _, progress in behind):
+                break
+        if poll.waited - told >= _QUIET:
+            told = poll.waited
+            waiting(poll.waited, behind)
+        for db in {engine.db for queue in readiness.queues for engine, _ in queue.queue_map.ends}:
+            db.rollback()  # hold nothing while we sleep
+    assert readiness
+    return readiness
 
 
-def _least_lag(apply: Engine, row: Record, now: datetime) -> timedelta:
-    """What the target's clock alone proves, so that a wrong idea of the source's zone cannot hide a lag."""
-    [first] = apply.rows(
-        QAPP.monitor,
-        "MIN(MONITOR_TIME) AS T",
-        f"MONITOR_TIME >= {sql_time(timestamp(row['MONITOR_TIME']) - timedelta(days=1))}",
-        equals("RECVQ", row["RECVQ"]),
-        equals("OLDEST_TRANS", row["OLDEST_TRANS"]),
-    )
-    latency = row["END2END_LATENCY"] if row["TRANS_APPLIED"] else row["HEARTBEAT_LATENCY"]
-    return max(now - timestamp(first["T"] or row["MONITOR_TIME"]), timedelta(milliseconds=latency), timedelta())
+def _behind(readiness: Readiness) -> list[tuple[QueueMap, Progress]]:
+    """A quick look, at the monitor rows alone."""
+    measured = [(queue.queue_map, measure(queue.queue_map, queue.goal)) for queue in readiness.queues]
+    return [(queue_map, progress) for queue_map, progress in measured if progress.obstacles]
 
 
-def _stopped(link: Link) -> Iterator[str]:
-    for engine, queue in ((link.apply, link.recvq), (link.capture, link.sendq)):
-        if engine:
-            for row in engine.rows(engine.side.queues, "STATE", equals(engine.side.queue, queue), "STATE <> 'A'"):
-                yield f"{engine} has {queue} in state {row['STATE']}."
-            # OLDEST_TRANS moves on without a table that is stopped, loading or spilling.
-            if subs := health.not_active(engine, queue):
-                yield f"{engine} has subscriptions that are not active: {health.states(subs)}."
+def _look(topology: Topology, question: Question, goals: dict[str, Goal]) -> Readiness:
+    queue_maps = topology.receiving(question.recvq)
+    for queue_map in queue_maps:
+        if str(queue_map) not in goals:
+            goals[str(queue_map)] = goal_for(queue_map, question.max_lag, question.after, question.timezone)
+    # Before the rest is read: whatever went wrong on the way to that point is then in the tables.
+    measured = {queue_map: measure(queue_map, goals[str(queue_map)]) for queue_map in queue_maps}
+    carried = {queue_map: topology.carried_by(queue_map) for queue_map in queue_maps}
+    chosen = named([each for its in carried.values() for each in its], question.subnames)
+    names = {subscription.name for subscription in chosen}
+    verdicts = []
+    for queue_map, every in carried.items():
+        own = [subscription for subscription in every if subscription.name in names]
+        if own or not question.subnames:
+            judged = wanted(own, question.ignored)
+            lasting = list(_faults(queue_map, judged, question))
+            left_out = {each.name for each in every} - {each.name for each in judged}
+            passing = [*_flow(topology, queue_map, judged, question), *_cautions(queue_map, judged, question, left_out)]
+            progress = _with_findings(measured[queue_map], queue_map, lasting, passing)
+            verdicts.append(QueueVerdict(queue_map, goals[str(queue_map)], progress, judged, [*lasting, *passing]))
+    return Readiness(topology, verdicts)
 
 
-def cautions(links: list[Link], hours: int) -> Iterator[Message]:
-    yield from (warning for link in links if link.apply for warning in link.warnings)
-    for apply in dict.fromkeys(link.apply for link in links if link.apply):
-        queues = [link.recvq for link in links if link.apply is apply]
-        yield from health.exceptions(apply, apply.clock.now - timedelta(hours=hours), queues=queues)
-        for recvq in queues:
-            rows = apply.rows("IBMQREP_TARGETS", "SUBNAME, OKSQLSTATES", equals("RECVQ", recvq), rest="ORDER BY 1")
-            if masked := [
-                f"{row['SUBNAME']} ({row['OKSQLSTATES']})" for row in rows if (row["OKSQLSTATES"] or "").strip('" ')
-            ]:
-                yield msg.MASKED(recvq=recvq, names=some(masked))
+def _with_findings(progress: Progress, queue_map: QueueMap, lasting: list[Finding], passing: list[Finding]) -> Progress:
+    obstacles = [
+        f"{engine} has {queue} in state {engine.queues[queue].state}."
+        for engine, queue in queue_map.ends
+        if engine.queues[queue].state != QueueState.ACTIVE
+    ]
+    obstacles += progress.obstacles
+    if errors := [each for each in (*lasting, *passing) if each.rc >= REFUSED]:
+        obstacles.append(f"see {some(dict.fromkeys(f'{each.id} for {each.subject}' for each in errors), 3)}.")
+    hopeless = progress.hopeless or any(each.rc >= REFUSED for each in lasting)
+    return progress._replace(obstacles=obstacles, hopeless=hopeless)
+
+
+def _faults(queue_map: QueueMap, subscriptions: list[Subscription], question: Question) -> Iterator[Finding]:
+    """What no wait would mend."""
+    yield from about_definitions(subscriptions, question.ignored)
+    if capture := queue_map.capture:
+        yield from losses.about_oversize(capture, [queue_map.sendq], capture.time.now - timedelta(hours=question.hours))
+    yield from losses.about_skipped(subscriptions)
+
+
+def _flow(
+    topology: Topology, queue_map: QueueMap, subscriptions: list[Subscription], question: Question
+) -> Iterator[Finding]:
+    nothing_rests = flow.Resting(topology, [])
+    for engine, _ in queue_map.ends:
+        yield from (_as_error(each) for each in flow.about_engine(engine, nothing_rests, question.silence))
+    covered_by_lag = (status.QUEUE_SILENT.id, found.NO_HEARTBEAT.id)
+    for each in flow.about_queue(queue_map, nothing_rests, question.silence):
+        if each.id not in covered_by_lag:
+            yield each
+    # OLDEST_TRANS moves on without a table that is stopped, loading or spilling.
+    yield from map(_as_error, flow.about_states(subscriptions))
+    for unknown in dict.fromkeys(each.queue_map for each in subscriptions if each.queue_map.unknown):
+        yield from map(_as_error, flow.about_unknown_end(unknown) if unknown != queue_map else ())
+
+
+def _as_error(each: Finding) -> Finding:
+    return each if each.rc >= REFUSED else recoded(each, found.BARS_READY)
+
+
+def _cautions(
+    queue_map: QueueMap, subscriptions: list[Subscription], question: Question, left_out: set[str]
+) -> Iterator[Finding]:
+    if apply := queue_map.apply:
+        since = apply.time.now - timedelta(hours=question.hours)
+        yield from losses.about_exceptions(apply, [queue_map.recvq], since, left_out=left_out)
+    halves = [subscription.apply for subscription in subscriptions if subscription.apply]
+    if masked := [f"{half.name} ({half.ok_sqlstates})" for half in halves if half.ok_sqlstates.strip('" ')]:
+        yield finding(msg.MASKED, queue_map.recvq, recvq=queue_map.recvq, names=some(masked))

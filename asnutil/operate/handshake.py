@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from asnutil.control.engines import AnyEngine, Engine, QCapture
+from asnutil.control.findings import Finding, finding
 from asnutil.control.levels import V1140, Level
+from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QCAP
 from asnutil.db2.sql import equals, update
 from asnutil.messages import Message, some
 from asnutil.messages import status as msg
-from asnutil.operate.topology import Engine, Link
 
 REDEFINE_KEY = "REDEFINE_REPL_KEY"
 
@@ -38,27 +40,28 @@ FUNCTIONS = (
 )
 
 
-def _stored(engine: Engine | None, queue: str) -> Level | None:
+def _stored(engine: AnyEngine | None, queue: str) -> Level | None:
     """Code below 1140 ignores the column, so there it is only what a fall-back left."""
-    if not engine or engine.levels.arch < V1140:
+    if not engine or engine.levels.arch < V1140 or queue not in engine.queues:
         return None
-    return engine.control.level(engine.queues[queue], engine.side.queue_level)
+    stored = engine.queues[queue].apply_level if isinstance(engine, QCapture) else engine.queues[queue].capture_level
+    return engine.control.level({engine.side.queue_level: stored}, engine.side.queue_level)
 
 
-def current(link: Link) -> Agreement:
-    apply_level, format = _stored(link.capture, link.sendq), None
-    if link.capture:
-        levels = link.capture.levels
+def current(queue_map: QueueMap) -> Agreement:
+    apply_level, format = _stored(queue_map.capture, queue_map.sendq), None
+    if queue_map.capture:
+        levels = queue_map.capture.levels
         format = min(levels.active, apply_level or levels.compatibility or levels.arch)
-    return Agreement(apply_level, _stored(link.apply, link.recvq), format)
+    return Agreement(apply_level, _stored(queue_map.apply, queue_map.recvq), format)
 
 
-def settled(link: Link) -> Agreement | None:
+def settled(queue_map: QueueMap) -> Agreement | None:
     """After both engines have started. Only two at 1140 tell each other their levels."""
-    if not link.capture or not link.apply:
-        return current(link) if link.publishing else None
-    capture, apply = link.capture.levels.active, link.apply.levels.active
-    return Agreement(apply, capture, min(capture, apply)) if min(capture, apply) >= V1140 else current(link)
+    if not queue_map.capture or not queue_map.apply:
+        return current(queue_map) if queue_map.publishes else None
+    capture, apply = queue_map.capture.levels.active, queue_map.apply.levels.active
+    return Agreement(apply, capture, min(capture, apply)) if min(capture, apply) >= V1140 else current(queue_map)
 
 
 def engine_obstacle(engine: Engine, function: Function) -> str:
@@ -68,77 +71,101 @@ def engine_obstacle(engine: Engine, function: Function) -> str:
     return f"{engine} is at {engine.levels.active} and needs {needed}" if engine.levels.active < needed else ""
 
 
-def obstacle(link: Link, function: Function) -> str:
+def obstacle(queue_map: QueueMap, function: Function) -> str:
     """What keeps a function from a queue, as far as its ends are known."""
-    ends = [engine for engine in (link.capture, link.apply) if engine]
+    ends = [engine for engine in (queue_map.capture, queue_map.apply) if engine]
     for engine in ends:
         if reason := engine_obstacle(engine, function):
             return reason
-    format, needed = current(link).format, min(filter(None, map(function.level, ends)))
+    format, needed = current(queue_map).format, min(filter(None, map(function.level, ends)))
     if format and format < needed:
-        return f"send queue {link.sendq} uses message format {format} and needs APPLY_LEVEL {needed}"
+        return f"send queue {queue_map.sendq} uses message format {format} and needs APPLY_LEVEL {needed}"
     return ""
 
 
-def functions(link: Link) -> dict[str, bool | None]:
+def functions(queue_map: QueueMap) -> dict[str, bool | None]:
     """Whether each can be used now; None if that depends on an unknown end."""
-    if link.publishing:
-        return {"message format E": bool(link.capture and link.capture.levels.active >= V1140)}
-    usable = {f.name: False if obstacle(link, f) else None if link.unknown else True for f in FUNCTIONS}
-    warns = link.apply.control.has(link.apply.side.parms, "WARNTXLATENCY") if link.apply else None
+    if queue_map.publishes:
+        return {"message format E": bool(queue_map.capture and queue_map.capture.levels.active >= V1140)}
+    usable = {f.name: False if obstacle(queue_map, f) else None if queue_map.unknown else True for f in FUNCTIONS}
+    warns = queue_map.apply.control.has(queue_map.apply.side.parms, "WARNTXLATENCY") if queue_map.apply else None
     return {**usable, "WARNTXLATENCY": warns}
 
 
-def link_findings(link: Link) -> Iterator[Message]:
-    capture, apply, now = link.capture, link.apply, current(link)
+def about_queue(queue_map: QueueMap) -> Iterator[Finding]:
+    capture, apply, now = queue_map.capture, queue_map.apply, current(queue_map)
     if not capture or not apply:
         return
     right = apply.levels.active
     if now.apply_level and now.format and now.format > right:
         sql = update(
-            capture.control.name(capture.side.queues), {"APPLY_LEVEL": str(right)}, equals("SENDQ", link.sendq)
+            capture.control.name(capture.side.queues), {"APPLY_LEVEL": str(right)}, equals("SENDQ", queue_map.sendq)
         )
-        yield msg.APPLY_LEVEL_HIGH(
-            sendq=link.sendq, capture=capture, level=now.apply_level, apply=apply, right=right, sql=sql
+        yield finding(
+            msg.APPLY_LEVEL_HIGH,
+            queue_map,
+            sendq=queue_map.sendq,
+            capture=capture,
+            level=now.apply_level,
+            apply=apply,
+            right=right,
+            sql=sql,
         )
-    elif (then := settled(link)) and then != now:
-        yield msg.WILL_SETTLE(link=link, **then._asdict())
+    elif (then := settled(queue_map)) and then != now:
+        yield finding(msg.WILL_SETTLE, queue_map, link=queue_map, **then._asdict())
     if now.capture_level and now.capture_level >= V1140 > capture.levels.arch:
-        yield msg.CAPTURE_LEVEL_HIGH(
-            recvq=link.recvq, apply=apply, level=now.capture_level, capture=capture, right=capture.levels.arch
+        yield finding(
+            msg.CAPTURE_LEVEL_HIGH,
+            queue_map,
+            recvq=queue_map.recvq,
+            apply=apply,
+            level=now.capture_level,
+            capture=capture,
+            right=capture.levels.arch,
         )
 
 
-def engine_findings(engine: Engine, links: Sequence[Link]) -> Iterator[Message]:
+def about_engine(engine: Engine, queue_maps: Sequence[QueueMap]) -> Iterator[Finding]:
     levels = engine.levels
     if levels.current and levels.tables and levels.current > levels.tables:
-        yield msg.ABOVE_TABLES(engine=engine, current=levels.current, tables=levels.tables)
+        yield finding(msg.ABOVE_TABLES, engine, engine=engine, current=levels.current, tables=levels.tables)
     if levels.tables and levels.possible and levels.tables > levels.possible:
-        yield msg.ABOVE_CODE(engine=engine, tables=levels.tables, possible=levels.possible)
-    if engine.side != QCAP or not levels.compatibility:
+        yield finding(msg.ABOVE_CODE, engine, engine=engine, tables=levels.tables, possible=levels.possible)
+    if engine.side == QCAP:
+        yield from _compatibility(engine, queue_maps)
+
+
+def _compatibility(engine: Engine, queue_maps: Sequence[QueueMap]) -> Iterator[Finding]:
+    levels = engine.levels
+    if not levels.compatibility:
         return
-    own = [link for link in links if link.capture is engine and not link.publishing]
-    targets = [link.apply for link in own if link.apply]
+    own = [queue_map for queue_map in queue_maps if queue_map.capture is engine and not queue_map.publishes]
+    targets = [queue_map.apply for queue_map in own if queue_map.apply]
     lowest = min(targets, key=lambda apply: apply.levels.arch, default=None)
     if lowest and min(levels.compatibility, levels.arch) > lowest.levels.arch:
-        yield msg.COMPATIBILITY_HIGH(
-            engine=engine, level=levels.compatibility.arch, apply=lowest, right=lowest.levels.arch.arch
+        yield finding(
+            msg.COMPATIBILITY_HIGH,
+            engine,
+            engine=engine,
+            level=levels.compatibility.arch,
+            apply=lowest,
+            right=lowest.levels.arch.arch,
         )
 
 
-def upgrades(engines: Sequence[Engine], links: Sequence[Link]) -> Iterator[tuple[Engine, Message]]:
+def upgrades(engines: Sequence[Engine], queue_maps: Sequence[QueueMap]) -> Iterator[tuple[Engine, Message]]:
     """What to upgrade, with the engine that holds most queues back first."""
-    held: dict[Engine, list[Link]] = {engine: [] for engine in engines}
+    held: dict[Engine, list[QueueMap]] = {engine: [] for engine in engines}
     goals: dict[Engine, Level] = {}
-    for link in links:
-        if link.capture and link.apply:
-            low, high = sorted((link.capture, link.apply), key=lambda engine: engine.levels.active)
+    for queue_map in queue_maps:
+        if queue_map.capture and queue_map.apply:
+            low, high = sorted((queue_map.capture, queue_map.apply), key=lambda engine: engine.levels.active)
             if low.levels.active < high.levels.active:
-                held[low].append(link)
+                held[low].append(queue_map)
                 goals[low] = max(high.levels.active, goals.get(low, V1140))
     for engine in sorted(engines, key=lambda engine: (-len(held[engine]), engine.levels.active)):
         if action := _next_step(engine, goals.get(engine)):
-            queues = some(link.sendq for link in held[engine])
+            queues = some(queue_map.sendq for queue_map in held[engine])
             why = f" It holds back {queues}." if queues else ""
             yield engine, msg.UPGRADE_NEXT(engine=engine, level=engine.levels.active, action=action, why=why)
 

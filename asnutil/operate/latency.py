@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from asnutil.control.engines import Engine
 from asnutil.control.sides import QAPP
 from asnutil.db2.database import Record, read
 from asnutil.db2.sql import literal, literals
 from asnutil.db2.times import shown, sql_time, timestamp
-from asnutil.operate.topology import Engine
 
 STAGES = ("capture", "queue", "apply")
 PARTS = {"dbms": "DBMS_TIME", "dependency": "DEPENDENCY_DELAY", "workq": "WORKQ_WAIT_TIME", "retry": "RETRY_TIME"}
@@ -150,7 +150,7 @@ def histories(
         first, last = min(sample.first for sample in slow), max(sample.last for sample in slow)
         between = f"MONITOR_TIME BETWEEN {literal(first)} AND {literal(last)}"
         finest = _groups(apply, of, kind, [*conditions, between, f"{kind} <> 'normal'"], _MINUTE)
-    gap = timedelta(seconds=max(300, 3 * apply.interval))
+    gap = max(timedelta(minutes=5), 3 * apply.monitor_interval)
     found = {}
     for recvq, periods in grouped.items():
         sums = [merged(list(kinds.values())) for kinds in periods.values()]

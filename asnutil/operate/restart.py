@@ -1,178 +1,132 @@
-"""Where to restart Q Capture so that no committed transaction is lost.
+"""ASNQCUT RESTART: which Q Capture restarts, from which point, and what that will not mend."""
 
-Q Capture reads the log from lsn, and sends the transactions that commit after maxcmtseq. A transaction that began
-before lsn is lost, so the last applied commit can never serve as lsn. What can is a restart position that Q Capture
-recorded before it had sent anything beyond that commit.
-"""
-
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from asnutil.control.sides import QAPP, QCAP
-from asnutil.db2.database import read
-from asnutil.db2.sql import equals, literal
-from asnutil.db2.times import SKEW, earliest_utc, shown, sql_time, timestamp
-from asnutil.messages import AsnError, Message, some
+from asnutil.control.engines import QCapture
+from asnutil.control.findings import Finding, Ignored, finding, flow, losses, recoded, wanted
+from asnutil.control.findings.definitions import about_definitions
+from asnutil.control.letters import State
+from asnutil.control.maps import QueueMap
+from asnutil.control.sides import QAPP, QCAP, Side
+from asnutil.control.topology import Topology
+from asnutil.db2.database import same_server
+from asnutil.messages import REFUSED, AsnError, Message, some
 from asnutil.messages import cutover as msg
-from asnutil.operate.health import proxied
-from asnutil.operate.topology import Engine, Link
-
-_STOPPED = "(STATE IN ('I', 'N'))"
-
-
-class Point(NamedTuple):
-    lsn: bytes
-    maxcmtseq: bytes
-    basis: str  # the rows that prove it
+from asnutil.messages import findings as found
+from asnutil.operate import restart_points
+from asnutil.operate.restart_points import Point, Start, unproven
 
 
-class Start(NamedTuple):
-    """A time, a log position, or both. Either will do."""
-
-    utc: datetime | None
-    local: datetime | None
-    basis: str  # of the time
-    lsn: bytes | None
-    others: list[str]  # send queues that are not copied, and get repeats
+class Resend(NamedTuple):
+    capture: QCapture
+    point: Point
+    queues: dict[str, Point]  # what each send queue alone would need
+    findings: list[Finding]
 
 
-def position(lsn: bytes) -> str:
-    return lsn.hex(":", -2).upper()
+class Copy(NamedTuple):
+    capture: QCapture
+    queues: list[str]  # the send queues whose tables are to be copied
+    start: Start
+    findings: list[Finding]
 
 
-def _set(column: str) -> str:
-    """Zeros stand for no position. Db2 pads the shorter operand with blanks, so ten zeros need their own test."""
-    return f"{column} > {literal(bytes(16))} AND {column} <> {literal(bytes(10))}"
+def by_capture(topology: Topology, recvq: str | None, side: Side | None) -> list[list[QueueMap]]:
+    """The queue maps that are asked about, for each Q Capture. `side` is the engine at home that they belong to."""
+    directions = {engine.side: topology.replicating(engine, recvq) for engine in topology.home(side)}
+    different = {tuple(queue_maps) for queue_maps in directions.values() if queue_maps}
+    if len(different) > 1:
+        out, into = some(directions[QCAP], 3), some(directions[QAPP], 3)
+        raise msg.WHICH_DIRECTION.error(end=topology.address, out=out, into=into)
+    grouped: dict[str, list[QueueMap]] = defaultdict(list)
+    for queue_map in different.pop() if different else topology.receiving(recvq, only=side):
+        grouped[queue_map.source_name if queue_map.capture else str(queue_map)].append(queue_map)
+    return list(grouped.values())
 
 
-def resend(link: Link) -> Point:
-    """For a queue whose messages are lost: from the last commit that its Q Apply recorded."""
-    capture, apply = link.capture, link.apply
-    if not capture or not apply:
-        raise _unproven(link, f"one end is unknown: {link.unknown}")
-    known = apply.control.has(QAPP.monitor, "OLDEST_COMMIT_LSN")
-    row = apply.newest_for(link.recvq, _set("OLDEST_COMMIT_LSN")) if known else None
-    if not row:
-        raise _unproven(link, "no row of IBMQREP_APPLYMON shows an applied commit in OLDEST_COMMIT_LSN.")
-    applied = bytes(row["OLDEST_COMMIT_LSN"])
-    for table, queue in ((QCAP.queue_monitor, [equals("SENDQ", link.sendq)]), (QCAP.monitor, [])):
-        # CURRENT_SEQ, the last record read, is the stricter test for rows that lack the last commit sent.
-        for bound in ("RESTART_MAXCMTSEQ", "CURRENT_SEQ"):
-            if capture.control.has(table, bound) and capture.control.has(table, "RESTART_SEQ"):
-                usable = [f"{_set(c)} AND LENGTH({c}) = {len(applied)}" for c in (bound, "RESTART_SEQ")]
-                [found] = capture.rows(
-                    table, "MAX(RESTART_SEQ) AS LSN", *queue, *usable, f"{bound} <= {literal(applied)}"
-                )
-                if found["LSN"]:
-                    return Point(bytes(found["LSN"]), applied, f"applied by {shown(row['MONITOR_TIME'])}; {table}")
-    raise _unproven(
-        link,
-        f"Q Apply is at {position(applied)}, and Q Capture has no monitor row from before that commit with "
-        f"positions of the same length. They may have been pruned (MONITOR_LIMIT).",
-    )
+def start_parameters(capture: QCapture, lsn: str, maxcmtseq: str) -> str:
+    where = f"capture_server={capture.db.name} capture_schema={capture.schema}"
+    return f"{where} startmode=warmns\nlsn={lsn}\nmaxcmtseq={maxcmtseq}"
 
 
-def resume(capture: Engine, sendq: str) -> Point:
-    """For a queue that lost nothing, but restarts with the others: from what Q Capture had sent on it."""
-    known = capture.control.has(QCAP.queue_monitor, "RESTART_SEQ")
-    row = capture.newest_for(sendq, _set("RESTART_SEQ")) if known else None
-    if not row:
-        reason = "it restarts with the other queues, and no row of IBMQREP_CAPQMON shows how far it got."
-        raise _unproven(f"send queue {sendq} of {capture.name}", reason)
-    lsn, sent = bytes(row["RESTART_SEQ"]), bytes(row.get("RESTART_MAXCMTSEQ") or b"")
-    # With no commit sent yet, all that follows lsn is due.
-    return Point(lsn, sent if any(sent) else lsn, f"sent by {shown(row['MONITOR_TIME'])}")
+def _capture_of(asked: Sequence[QueueMap]) -> QCapture:
+    first = asked[0]
+    if not first.capture:
+        raise unproven(first, f"its Q Capture is unknown: {first.unknown}")
+    return first.capture
 
 
-def _in_use(capture: Engine) -> list[str]:
-    """The send queues of started subscriptions. Q Capture puts nothing on the others, wherever it restarts."""
-    used = {row["SENDQ"] for row in capture.rows("IBMQREP_SUBS", "DISTINCT SENDQ", f"NOT {_STOPPED}")}
-    return [sendq for sendq in capture.queues if sendq in used]
-
-
-def points(capture: Engine, lost: Sequence[Link]) -> dict[str, Point]:
-    """By send queue."""
-    used, links = _in_use(capture), {link.sendq: link for link in lost}
-    if links.keys().isdisjoint(used):
-        raise _unproven(capture, f"no subscription on {some(links)} is started, so nothing would be sent again.")
-    found = {}
+def for_resend(topology: Topology, asked: Sequence[QueueMap], ignored: Ignored = ()) -> Resend:
+    """After lost messages, or a restore of the target."""
+    capture = _capture_of(asked)
+    in_use = [topology.queue_map(capture, sendq) for sendq in restart_points.in_use(capture)]
+    if not set(in_use) & set(asked):
+        queues = some(queue_map.sendq for queue_map in asked)
+        raise unproven(capture, f"no subscription on {queues} is started, so nothing would be sent again.")
+    # A restore takes back every queue of its server, whichever one was asked about.
+    harmed = [*asked, *(other for other in in_use if other not in asked and _shares_target(other, asked))]
+    points = {}
     refusals: list[Message] = []
-    for sendq in used:
+    for queue_map in in_use:
         try:
-            found[sendq] = resend(links[sendq]) if sendq in links else resume(capture, sendq)
+            points[queue_map.sendq] = _point(capture, queue_map, queue_map in harmed)
         except AsnError as error:
             refusals += error.messages
     if refusals:
         raise AsnError(*refusals)
-    return found
+    point = restart_points.earliest(capture, list(points.values()))
+    # A queue whose own last commit is later gets it again, unless that lies before the point where reading starts.
+    ahead = [sendq for sendq, own in points.items() if own.maxcmtseq > point.maxcmtseq and own.maxcmtseq >= point.lsn]
+    return Resend(capture, point, points, [*_repeats(capture, ahead), *_not_mended(topology, harmed, ignored)])
 
 
-def earliest(capture: Engine, found: Sequence[Point]) -> Point:
-    if len({len(lsn) for point in found for lsn in point[:2]}) > 1:
-        raise _unproven(capture, "its queues' log positions differ in length, so they cannot be compared.")
-    return Point(min(point.lsn for point in found), min(point.maxcmtseq for point in found), "")
+def _shares_target(other: QueueMap, asked: Iterable[QueueMap]) -> bool:
+    if other.publishes or not other.send:
+        return False
+    targets = [queue_map.apply.db for queue_map in asked if queue_map.apply]
+    if other.apply:
+        return any(same_server(other.apply.db, db) for db in targets)
+    return any(other.send.other_end.database == db.name for db in targets)
 
 
-def before_copy(capture: Engine, copied: Collection[str], began: datetime | None) -> Start:
-    """From where Q Capture covers all that a copy of these send queues' tables can miss."""
-    server = capture.clock  # read first: a transaction may begin, or end, while we look
-    if began and began > server.now:
-        raise _unproven(capture, f"BEGAN={shown(began)} is after the source's time, {shown(server.now)}.")
-    others = {sendq: resume(capture, sendq) for sendq in _in_use(capture) if sendq not in copied}
-    own = _recorded(capture, copied, began)
-    lsn = earliest(capture, [own, *others.values()]).lsn if isinstance(own, Point) else None
-    time = _oldest_open(capture, began) or (_read_before(capture, lsn) if lsn else None)
-    if time and others:  # they restart there too, and no copy makes up for what they skip
-        theirs = _read_before(capture, earliest(capture, list(others.values())).lsn)
-        time = theirs and min(time, theirs)
-    if proxied(capture):  # the source's transactions and time zone are another server's
-        time = None
-    if not time:
-        if not lsn:
-            hint = "" if began or others or proxied(capture) else " Or give BEGAN=."
-            raise _unproven(capture, f"nothing shows a time, and {own}{hint}")
-        return Start(None, None, "", lsn, list(others))
-    local, basis = time
-    utc = min(earliest_utc(local, server), server.utc) - SKEW
-    return Start(utc, local, f"{basis}, less {SKEW.seconds} s", lsn, list(others))
+def _point(capture: QCapture, queue_map: QueueMap, harmed: bool) -> Point:
+    """From what was applied, wherever that can be shown. Another target's queue may do with what was sent."""
+    try:
+        return restart_points.resend(queue_map)
+    except AsnError:
+        if harmed:
+            raise
+        return restart_points.resume(capture, queue_map.sendq)
 
 
-def _recorded(capture: Engine, copied: Collection[str], began: datetime | None) -> Point | str:
-    """Q Capture's last restart position before the copy, or why there is none. Nothing still open began before it."""
-    stopped = [row for row in capture.rows("IBMQREP_SUBS", "SENDQ, SUBNAME", _STOPPED) if row["SENDQ"] in copied]
-    if stopped:
-        names = some(sorted(row["SUBNAME"] for row in stopped))
-        return f"its restart position may ignore subscriptions that are not started. Start {names}."
-    # The copy may be under way, and a later position would skip what was open when it began.
-    before = [f"MONITOR_TIME <= {sql_time(earliest_utc(began, capture.clock) + capture.clock.offset)}"] if began else []
-    row = capture.newest(QCAP.monitor, _set("RESTART_SEQ"), *before)
-    if not row:
-        return "IBMQREP_CAPMON has no restart position. Let Q Capture run for a MONITOR_INTERVAL."
-    return Point(bytes(row["RESTART_SEQ"]), bytes(row["RESTART_SEQ"]), "")
+def _repeats(capture: QCapture, queues: Sequence[str]) -> list[Finding]:
+    return [finding(msg.REPEATS, capture, engine=capture, queues=some(queues))] if queues else []
 
 
-def _oldest_open(capture: Engine, began: datetime | None) -> tuple[datetime, str] | None:
-    """z/OS shows open transactions to no query."""
-    if began:
-        return began, "the time in BEGAN="
-    if capture.db.platform != "luw":
-        return None
-    sql = "SELECT MIN(UOW_START_TIME) FROM TABLE(MON_GET_UNIT_OF_WORK(NULL, -2)) AS U WHERE UOW_LOG_SPACE_USED > 0"
-    [(oldest,)] = read(capture.db, "the open transactions (give BEGAN= instead)", sql)
-    if not oldest:
-        return capture.clock.now, "now, as no open transaction has written"
-    return min(timestamp(oldest), capture.clock.now), "the start of the oldest open transaction"
+def _not_mended(topology: Topology, queue_maps: Iterable[QueueMap], ignored: Ignored) -> Iterator[Finding]:
+    subscriptions = wanted((each for queue_map in queue_maps for each in topology.carried_by(queue_map)), ignored)
+    faults = [*about_definitions(subscriptions, ignored), *losses.about_skipped(subscriptions)]
+    yield from map(_as_warning, (*flow.about_states(subscriptions), *faults))
 
 
-def _read_before(capture: Engine, lsn: bytes) -> tuple[datetime, str] | None:
-    """Q Capture's rows tie log positions to commit times."""
-    earlier = f"{_set('CURRENT_SEQ')} AND LENGTH(CURRENT_SEQ) = {len(lsn)} AND CURRENT_SEQ <= {literal(lsn)}"
-    row = capture.newest(QCAP.monitor, earlier, "CURRENT_LOG_TIME > '1901-01-01-00.00.00.000000'")
-    if not row:
-        return None
-    return timestamp(min(row["CURRENT_LOG_TIME"], row["MONITOR_TIME"])), "a commit before Q Capture's restart position"
+def _as_warning(each: Finding) -> Finding:
+    """The point holds in spite of it."""
+    return recoded(each, found.NOT_MENDED) if each.rc >= REFUSED else each
 
 
-def _unproven(what: object, reason: str) -> AsnError:
-    return msg.NO_POINT.error(what=what, reason=reason)
+def for_copy(topology: Topology, asked: Sequence[QueueMap], began: datetime | None, ignored: Ignored = ()) -> Copy:
+    """Before a bulk copy of the tables on these queues."""
+    capture = _capture_of(asked)
+    queues = [queue_map.sendq for queue_map in asked]
+    halves = [half for half in capture.halves.values() if half.sendq in queues]
+    stopped = [half for half in halves if half.state == State.INACTIVE]  # one in state N starts with Q Capture
+    if len(stopped) == len(halves):
+        remedy = f" Start {some(half.name for half in stopped)} first." if stopped else ""
+        raise unproven(capture, f"no subscription on {some(queues)} is started, so nothing would catch up.{remedy}")
+    start = restart_points.before_copy(capture, queues, began)
+    left_behind = wanted((topology.subscription(capture, half) for half in stopped), ignored)
+    states = map(_as_warning, flow.about_states(left_behind))
+    return Copy(capture, queues, start, [*_repeats(capture, start.others), *states])

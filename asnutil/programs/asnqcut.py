@@ -6,18 +6,19 @@ from typing import Any
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, SCHEMA, WAIT, Keyword, choice, folded, moment, seconds
 from asnutil.batch.parameters import Parameters
+from asnutil.batch.report import Report
+from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.times import duration, shown, stamp, zone_name
 from asnutil.messages import Message, some
 from asnutil.messages import cutover as msg
 from asnutil.messages.batch import CONFLICT
-from asnutil.operate import cutover, health, restart
-from asnutil.operate.restart import position
-from asnutil.operate.topology import Engine, Link
-from asnutil.programs.shared.operate_keywords import HOURS, topology
-from asnutil.programs.shared.picking import PEERS, RECVQ
-
-_QUIET = 30  # seconds between progress lines
+from asnutil.operate import cutover, restart
+from asnutil.operate.lag import Progress
+from asnutil.operate.restart_points import position
+from asnutil.programs.shared.findings import say_findings
+from asnutil.programs.shared.operate_keywords import HOURS, SILENCE
+from asnutil.programs.shared.picking import IGNORE, PEERS, RECVQ, SUBNAME, topology
 
 
 def _after(value: str) -> datetime | str:
@@ -33,106 +34,110 @@ def _offset(value: str) -> timedelta:
 
 ACTION = choice("ACTION", "READY|RESTART", "has the target caught up, or where to restart", required=True, bare=True)
 FOR = choice("FOR", "RESEND|COPY", "RESTART: after lost messages, or before a bulk copy", default="RESEND")
+DIRECTION = choice("DIRECTION", "OUT|IN", "RESTART: the queues out of this schema or into it, if it has both")
 MAXLAG = Keyword("MAXLAG", "seconds", seconds, "READY: how far behind a queue may be", default="60")
 AFTER = Keyword("AFTER", "NOW|time", _after, "READY: a local time of the source that each queue has to pass")
 TIMEZONE = Keyword("TIMEZONE", "+hh:mm", _offset, "READY: the source's offset from UTC, if it cannot be asked")
 BEGAN = Keyword("BEGAN", "time", moment, "FOR=COPY: when the oldest open transaction began, in the source's local time")
 _USES: dict[str, tuple[Keyword[Any], ...]] = {
-    "READY": (RECVQ, MAXLAG, AFTER, TIMEZONE, WAIT, HOURS),
-    "RESTART FOR=RESEND": (FOR, RECVQ),
-    "RESTART FOR=COPY": (FOR, RECVQ, BEGAN),
+    "READY": (RECVQ, SUBNAME, IGNORE, MAXLAG, AFTER, TIMEZONE, WAIT, HOURS, SILENCE),
+    "RESTART FOR=RESEND": (FOR, RECVQ, DIRECTION, IGNORE),
+    "RESTART FOR=COPY": (FOR, RECVQ, DIRECTION, IGNORE, BEGAN),
 }
+_OF_ACTIONS = tuple(dict.fromkeys(keyword for used in _USES.values() for keyword in used))
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
     action = "READY" if given[ACTION] == "READY" else f"RESTART FOR={given[FOR]}"
-    for keyword in dict.fromkeys(keyword for used in _USES.values() for keyword in used):
+    for keyword in _OF_ACTIONS:
         if keyword in given and keyword not in _USES[action]:
             yield CONFLICT(problem=f"{action} takes no {keyword.name}=")
 
 
 def main(job: Job) -> None:
-    network, recvq = topology(job), job.parameters.get(RECVQ)
+    job.report.result["findings"] = []
     if job.parameters[ACTION] == "READY":
-        job.report.result["ready"] = False
-        _ready(job, network.receiving(recvq))
-        return
-    job.report.result["restart"] = []
-    if job.parameters[FOR] == "COPY" and not recvq and (own := [e for e in network.home() if e.side == QCAP]):
-        _copy(job, own[0], list(own[0].replicating))  # which needs no other end
-        return
-    links = network.receiving(recvq, QCAP)
-    for link in links:
-        if not link.capture:
-            job.report.say(msg.NO_POINT(what=link, reason=f"its Q Capture is unknown: {link.unknown}"))
-    for capture in dict.fromkeys(link.capture for link in links if link.capture):
-        its = [link for link in links if link.capture is capture]
-        with job.report.attempt():
-            if job.parameters[FOR] == "COPY":
-                _copy(job, capture, [link.sendq for link in its])
+        _ready(job)
+    else:
+        _restart(job)
+
+
+def _ready(job: Job) -> None:
+    given, report = job.parameters, job.report
+    report.result["ready"] = False
+    question = cutover.Question(
+        recvq=given.get(RECVQ),
+        max_lag=given[MAXLAG],
+        after=given.get(AFTER),
+        timezone=given.get(TIMEZONE),
+        hours=given[HOURS],
+        silence=given.get(SILENCE),
+        subnames=given.get(SUBNAME) or (),
+        ignored=given.get(IGNORE) or (),
+    )
+
+    def waiting(waited: int, behind: list[tuple[QueueMap, Progress]]) -> None:
+        queues = (f"{queue_map.recvq}: {progress.obstacles[0]}" for queue_map, progress in behind)
+        report.say(msg.WAITING(seconds=waited, queues=some(queues, 3)))
+
+    readiness = cutover.wait_until_ready(topology(job), question, job.site.clock, given[WAIT], waiting)
+    report.say(*(_verdict(queue, partial=SUBNAME in given or IGNORE in given) for queue in readiness.queues))
+    say_findings(report, readiness.findings)
+    report.result["ready"] = readiness.ready
+    report.result["queues"] = [
+        {"recvq": queue.queue_map.recvq, "ready": not queue.progress.obstacles, **queue.progress._asdict()}
+        for queue in readiness.queues
+    ]
+
+
+def _verdict(queue: cutover.QueueVerdict, partial: bool) -> Message:
+    name, progress = f"{queue.queue_map.recvq} of {queue.queue_map.target_name}", queue.progress
+    if progress.obstacles:
+        return msg.NOT_READY(recvq=name, reasons="\n".join(progress.obstacles))
+    proof = ""
+    if queue.goal.after:
+        scope = ", for the tables and columns that were asked about" if partial else ""
+        outcome = "has reached Q Apply" if any(each.rc for each in queue.findings) else "is applied"
+        proof = f" All that the source committed by {shown(queue.goal.after)} {outcome}{scope}."
+    return msg.READY(recvq=name, point=progress.point, lag=duration(progress.lag or 0), proof=proof)
+
+
+def _restart(job: Job) -> None:
+    given, report, network = job.parameters, job.report, topology(job)
+    report.result["restart"] = []
+    side = {"OUT": QCAP, "IN": QAPP}.get(given.get(DIRECTION) or "")
+    ignored = given.get(IGNORE) or ()
+    for asked in restart.by_capture(network, given.get(RECVQ), side):
+        with report.attempt():
+            if given[FOR] == "COPY":
+                _say_copy(report, restart.for_copy(network, asked, given.get(BEGAN), ignored))
             else:
-                _resend(job, capture, its)
+                _say_resend(report, restart.for_resend(network, asked, ignored))
 
 
-def _ready(job: Job, links: list[Link]) -> None:
-    given, report, said = job.parameters, job.report, -_QUIET
-    goals = [cutover.goal(link, given[MAXLAG], given.get(AFTER), given.get(TIMEZONE)) for link in links]
-    for waited, last in job.site.clock.polls(given[WAIT]):
-        found = [(link, cutover.progress(link, goal)) for link, goal in zip(links, goals, strict=True)]
-        behind = [(link, progress) for link, progress in found if progress.obstacles]
-        if last or not behind or any(progress.hopeless for _, progress in behind):
-            break
-        if waited - said >= _QUIET:
-            report.say(
-                msg.WAITING(
-                    seconds=(said := waited), queues=some((f"{k.recvq}: {p.obstacles[0]}" for k, p in behind), 3)
-                )
-            )
-        for db in {end.db for link in links for end in (link.capture, link.apply) if end}:
-            db.rollback()  # hold nothing while we sleep
-    for (link, progress), goal in zip(found, goals, strict=True):
-        name = f"{link.recvq} of {link.end(QAPP)}"
-        proof = f" All that the source committed by {shown(goal.after)} is applied." if goal.after else ""
-        report.say(
-            msg.NOT_READY(recvq=name, reasons="\n".join(progress.obstacles))
-            if progress.obstacles
-            else msg.READY(recvq=name, point=progress.point, lag=duration(progress.lag or 0), proof=proof)
-        )
-    report.result["ready"] = not behind
-    report.result["queues"] = [{"recvq": k.recvq, "ready": not p.obstacles, **p._asdict()} for k, p in found]
-    report.say(*cutover.cautions(links, given[HOURS]))
+def _say_resend(report: Report, resend: restart.Resend) -> None:
+    capture, lsn, maxcmtseq = resend.capture, position(resend.point.lsn), position(resend.point.maxcmtseq)
+    queues = [
+        {"sendq": sendq, "lsn": position(own.lsn), "maxcmtseq": position(own.maxcmtseq), "basis": own.basis}
+        for sendq, own in resend.queues.items()
+    ]
+    report.table([list(queue.values()) for queue in queues], ("SEND QUEUE", "LSN", "MAXCMTSEQ", "FROM"))
+    report.say(msg.RESEND(engine=capture, parameters=restart.start_parameters(capture, lsn, maxcmtseq)))
+    say_findings(report, resend.findings)
+    report.result["restart"].append({"capture": capture.name, "lsn": lsn, "maxcmtseq": maxcmtseq, "queues": queues})
 
 
-def _parameters(capture: Engine, lsn: str, maxcmtseq: str) -> str:
-    where = f"capture_server={capture.db.name} capture_schema={capture.control.schema}"
-    return f"{where} startmode=warmns\nlsn={lsn}\nmaxcmtseq={maxcmtseq}"
-
-
-def _resend(job: Job, capture: Engine, lost: list[Link]) -> None:
-    points = restart.points(capture, lost)
-    point = restart.earliest(capture, list(points.values()))
-    rows = [(sendq, position(p.lsn), position(p.maxcmtseq), p.basis) for sendq, p in points.items()]
-    job.report.table(rows, ("SEND QUEUE", "LSN", "MAXCMTSEQ", "FROM"))
-    lsn, maxcmtseq = position(point.lsn), position(point.maxcmtseq)
-    job.report.say(msg.RESEND(engine=capture, parameters=_parameters(capture, lsn, maxcmtseq)))
-    if ahead := [sendq for sendq, own in points.items() if own.maxcmtseq > point.maxcmtseq]:
-        job.report.say(msg.REPEATS(engine=capture, queues=some(ahead)))
-    job.report.say(*(warning for link in lost for warning in health.inactive(capture, link.sendq)))
-    queues = [dict(zip(("sendq", "lsn", "maxcmtseq", "basis"), row, strict=True)) for row in rows]
-    job.report.result["restart"].append({"capture": capture.name, "lsn": lsn, "maxcmtseq": maxcmtseq, "queues": queues})
-
-
-def _copy(job: Job, capture: Engine, copied: list[str]) -> None:
-    report, start = job.report, restart.before_copy(capture, copied, job.parameters.get(BEGAN))
-    time, lsn = start.utc and stamp(start.utc), start.lsn and position(start.lsn)
-    report.say(msg.COPY(engine=capture, queues=some(copied) or "its queues"))
+def _say_copy(report: Report, copy: restart.Copy) -> None:
+    capture, start = copy.capture, copy.start
+    time = stamp(start.utc) if start.utc else None
+    lsn = position(start.lsn) if start.lsn else None
+    report.say(msg.COPY(engine=capture, queues=some(copy.queues)))
     if time and start.local:
-        local, zone = shown(start.local), zone_name(capture.clock.offset)
-        report.say(msg.COPY_TIME(parameters=_parameters(capture, time, "0"), local=local, zone=zone, basis=start.basis))
+        parameters, zone = restart.start_parameters(capture, time, "0"), zone_name(capture.time.offset)
+        report.say(msg.COPY_TIME(parameters=parameters, local=shown(start.local), zone=zone, basis=start.basis))
     if lsn:
-        report.say(msg.COPY_POSITION(parameters=_parameters(capture, lsn, "0")))
-    if start.others:
-        report.say(msg.REPEATS(engine=capture, queues=some(start.others)))
+        report.say(msg.COPY_POSITION(parameters=restart.start_parameters(capture, lsn, "0")))
+    say_findings(report, copy.findings)
     best = (lsn or time) if capture.db.platform == "zos" else (time or lsn)
     report.result["restart"].append(
         {"capture": capture.name, "lsn": best, "maxcmtseq": "0", "utc": time, "position": lsn}
@@ -142,7 +147,7 @@ def _copy(job: Job, capture: Engine, copied: list[str]) -> None:
 PROGRAM = Program(
     "ASNQCUT",
     "say whether a target has caught up, or where to restart Q Capture",
-    (ACTION, DB, SCHEMA, PEERS, RECVQ, MAXLAG, AFTER, WAIT, TIMEZONE, HOURS, FOR, BEGAN),
+    (ACTION, DB, SCHEMA, PEERS, *_OF_ACTIONS),
     main,
     conflicts=conflicts,
 )

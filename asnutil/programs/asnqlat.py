@@ -6,7 +6,7 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, last_moment, location, moment, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
-from asnutil.control.sides import QAPP
+from asnutil.control.findings.flow import about_unknown_end
 from asnutil.db2.times import shown, stamp
 from asnutil.messages import Message
 from asnutil.messages import latency as msg
@@ -14,18 +14,9 @@ from asnutil.messages.batch import CONFLICT, WROTE
 from asnutil.operate import causes, joblog
 from asnutil.operate.causes import Analysis
 from asnutil.operate.latency import PARTS
-from asnutil.programs.shared.operate_keywords import topology
-from asnutil.programs.shared.picking import PEERS, RECVQ
-from asnutil.zos.files import is_data_set
-
-
-def _page(value: str) -> str:
-    path = location(value)
-    if is_data_set(path):
-        raise ValueError("give a UNIX file, as a page does not fit 80-byte records")
-    if not os.path.isdir(os.path.dirname(path) or "."):
-        raise ValueError(f"there is no directory {os.path.dirname(path)}")
-    return path
+from asnutil.programs.shared.findings import say_findings
+from asnutil.programs.shared.operate_keywords import REPORT
+from asnutil.programs.shared.picking import PEERS, RECVQ, topology
 
 
 FROM = Keyword(
@@ -34,7 +25,6 @@ FROM = Keyword(
 TO = Keyword("TO", "time", last_moment, "the last monitor row; without it, the newest")
 LATENCY = Keyword("LATENCY", "seconds", seconds, "the end-to-end latency above which an interval is slow", default="3")
 JOBLOG = Keyword("JOBLOG", "file", location, "a program log or JES log, as a path or //'DATA.SET'")
-REPORT = Keyword("REPORT", "file.html", _page, "a page with charts to write")
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
@@ -53,7 +43,7 @@ def main(job: Job) -> None:
     analyses = _monitor(job) if OPTIONAL_DB in given else []
     log = _log(job) if JOBLOG in given else None
     if REPORT in given:
-        from asnutil.operate.page import page
+        from asnutil.operate.latency_page import page
 
         job.files.write(given[REPORT], [page(analyses, log, given[LATENCY], report.messages)])
         report.outputs.append(given[REPORT])
@@ -62,28 +52,28 @@ def main(job: Job) -> None:
 
 def _monitor(job: Job) -> list[Analysis]:
     given, report = job.parameters, job.report
-    links = topology(job).receiving(given.get(RECVQ))
-    analyses = causes.analyse(links, given.get(FROM), given.get(TO), given[LATENCY])
+    queue_maps = topology(job).receiving(given.get(RECVQ))
+    analyses = causes.analyse(queue_maps, given.get(FROM), given.get(TO), given[LATENCY])
     report.result["queues"] = []
     for analysis in analyses:
         report.line()
-        report.say(*analysis.link.warnings)
+        say_findings(report, about_unknown_end(analysis.queue_map))
         report.result["queues"].append(_queue(report, analysis, given))
     return analyses
 
 
 def _queue(report: Report, analysis: Analysis, given: Parameters) -> dict[str, Any]:
-    link, history, incidents = analysis
-    names = {"recvq": link.recvq, "engine": link.end(QAPP)}
+    queue_map, history, incidents = analysis
+    names = {"recvq": queue_map.recvq, "engine": queue_map.target_name}
     result: dict[str, Any] = {**names, "rows": 0, "transactions": 0, "latency": None, "worst": [], "incidents": []}
     if not history:
-        if link.apply:
+        if queue_map.apply:
             ranged = FROM in given or TO in given
             report.say(msg.NO_ROWS(**names, what="has no monitor row in that time" if ranged else "has never reported"))
         return result
     total = history.total
-    if link.recv.get("DESCRIPTION"):
-        report.say(msg.DESCRIPTION(recvq=link.recvq, text=link.recv["DESCRIPTION"]))
+    if analysis.description:
+        report.say(msg.DESCRIPTION(recvq=queue_map.recvq, text=analysis.description))
     span = {**names, "first": shown(total.first), "last": shown(total.last)}
     result.update(span, rows=total.rows, transactions=total.transactions, worst=history.worst)
     if total.transactions:
@@ -94,16 +84,16 @@ def _queue(report: Report, analysis: Analysis, given: Parameters) -> dict[str, A
     else:
         report.say(msg.NO_TRAFFIC(**span))
     if total.skewed:
-        report.say(msg.SKEW(recvq=link.recvq, count=total.skewed))
+        report.say(msg.SKEW(recvq=queue_map.recvq, count=total.skewed))
     for sample, cause in incidents:
         found = {"first": shown(sample.first), "last": shown(sample.last), **cause._asdict()}
         result["incidents"].append({**found, "peak": sample.peak, "latency": sample.means()})
         figures = f", {sample.mean('total')} ms (peak {sample.peak})" if sample.transactions else ""
-        report.say(msg.INCIDENT(recvq=link.recvq, latency=figures, **found))
+        report.say(msg.INCIDENT(recvq=queue_map.recvq, latency=figures, **found))
     if more := len(history.episodes) - len(incidents):
-        report.say(msg.MORE_INCIDENTS(recvq=link.recvq, count=more))
+        report.say(msg.MORE_INCIDENTS(recvq=queue_map.recvq, count=more))
     if total.transactions and not incidents:
-        report.say(msg.NO_INCIDENT(recvq=link.recvq, limit=given[LATENCY]))
+        report.say(msg.NO_INCIDENT(recvq=queue_map.recvq, limit=given[LATENCY]))
     return result
 
 

@@ -1,21 +1,28 @@
+from collections.abc import Iterator
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, SCHEMA, Keyword, choice, number, seconds
+from asnutil.batch.keywords import DB, Keyword, choice, number, seconds
+from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
-from asnutil.control.sides import QAPP, QCAP
-from asnutil.db2.times import shown
-from asnutil.messages import REFUSED, WARNING
-from asnutil.messages import status as msg
-from asnutil.operate import handshake, health
-from asnutil.operate.topology import Engine, Link
-from asnutil.programs.shared.operate_keywords import HOURS, topology
-from asnutil.programs.shared.picking import PEERS
+from asnutil.control.engines import Engine
+from asnutil.control.findings.thresholds import Limits
+from asnutil.control.maps import QueueMap
+from asnutil.control.topology import Address, Topology
+from asnutil.messages import Message
+from asnutil.messages.batch import CONFLICT, WROTE
+from asnutil.operate import handshake
+from asnutil.operate.health import Health
+from asnutil.operate.overview import Overview, overview
+from asnutil.programs.shared.findings import say_findings
+from asnutil.programs.shared.migration_keywords import SCHEMAS
+from asnutil.programs.shared.operate_keywords import HOURS, REPORT, SILENCE
+from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 
 PART = choice("PART", "LEVELS|HEALTH", "one part of the report; without it, both", bare=True)
 LIMITS: tuple[Keyword[Any], ...] = (
     HOURS,
-    Keyword("SILENCE", "seconds", seconds, "how old the last monitor row may be, if not two intervals"),
+    SILENCE,
     Keyword("LATENCY", "seconds", seconds, "the limit of end-to-end latency", default="30"),
     Keyword("APPLY_LATENCY", "seconds", seconds, "the limit of apply latency"),
     Keyword("CAPTURE_LATENCY", "seconds", seconds, "how far the log reader may be behind", default="300"),
@@ -26,114 +33,157 @@ LIMITS: tuple[Keyword[Any], ...] = (
     Keyword("TRANSIZE", "MB", number(), "the limit of a transaction's size"),
     Keyword("EXCEPTIONS", "n", number(), "the limit of a receive queue's exceptions", default="0"),
 )
-_LEVELS = ("arch_level", "current_level", "control_tables_level", "possible_level", "compatibility")
 _USABLE = {True: "yes", False: "no", None: "unknown"}
+Table = tuple[list[str], list[list[object]]]  # its heading and rows
+
+
+def conflicts(given: Parameters) -> Iterator[Message]:
+    if given.get(PART) == "LEVELS" and SUBNAME in given:
+        yield CONFLICT(problem="LEVELS takes no SUBNAME=")
 
 
 def main(job: Job) -> None:
-    report, part = job.report, job.parameters.get(PART)
-    engines, links, failures = topology(job).whole()
-    described = {e: {"engine": e.side.engine, "db": e.db.name, "schema": e.control.schema} for e in engines}
-    queues = [{"sendq": k.sendq, "capture": k.end(QCAP), "recvq": k.recvq, "apply": k.end(QAPP)} for k in links]
-    report.result.update(engines=list(described.values()), queues=queues)
-    report.say(*(msg.UNKNOWN_PEER(reason=failure) for failure in failures))
-    for link, queue in zip(links, queues, strict=True):
-        queue["unknown"] = link.unknown
-        report.say(*link.warnings)
-    if part != "HEALTH":
-        _levels(report, described, links, queues)
-    if part != "LEVELS":
-        limits = health.Limits._make(job.parameters.get(keyword) for keyword in LIMITS)
-        _health(report, described, links, queues, limits)
-    codes = [message.rc for message in report.messages]
+    given, report, part = job.parameters, job.report, job.parameters.get(PART)
+    topology = Topology(job.database, Address(given[DB], given[SCHEMAS]), given.get(PEERS) or ())
+    values: dict[str, Any] = {keyword.name.lower(): given.get(keyword) for keyword in LIMITS}
+    limits = None if part == "LEVELS" else Limits(**values)
+    seen = overview(topology, part != "HEALTH", limits, given.get(SUBNAME) or (), given.get(IGNORE) or ())
+
+    report.say(seen.verdict, *seen.failures)
+    say_findings(report, seen.findings)
+    engines = [_engine_result(seen, engine) for engine in seen.estate.engines]
+    queues = [_queue_result(seen, queue_map) for queue_map in seen.estate.queue_maps]
+    report.result.update(engines=engines, queues=queues)
+    _show(report, _engine_table(seen), _queue_table(seen), *([_function_table(seen)] if part == "LEVELS" else []))
+    if seen.with_levels:
+        report.result["upgrade_next"] = [str(engine) for engine, _ in seen.upgrades]
+        report.say(*(advice for _, advice in seen.upgrades))
+    if REPORT in given:
+        from asnutil.operate.estate_page import page
+
+        job.files.write(given[REPORT], [page(seen, report.messages[0].text)])
+        report.outputs.append(given[REPORT])
+        report.say(WROTE(name=given[REPORT]))
+
+
+# JSON
+
+
+def _texts(levels: handshake.Agreement) -> dict[str, str | None]:
+    return {name: None if level is None else str(level) for name, level in levels._asdict().items()}
+
+
+def _levels(engine: Engine) -> dict[str, str | None]:
+    levels = engine.levels
+    functional = {"current": levels.current, "control_tables": levels.tables, "possible": levels.possible}
+    return {
+        "arch_level": levels.arch.arch,
+        **{f"{name}_level": str(level) if level else None for name, level in functional.items()},
+        "compatibility": levels.compatibility.arch if levels.compatibility else None,
+    }
+
+
+def _engine_result(seen: Overview, engine: Engine) -> dict[str, Any]:
+    result: dict[str, Any] = {"engine": engine.side.engine, "db": engine.db.name, "schema": engine.schema}
+    if seen.with_levels:
+        result.update(_levels(engine))
+    if seen.health:
+        result["status"] = str(seen.health.statuses[engine])
+    return result
+
+
+def _queue_result(seen: Overview, queue_map: QueueMap) -> dict[str, Any]:
+    result: dict[str, Any] = {
+        "sendq": queue_map.sendq,
+        "capture": queue_map.source_name,
+        "recvq": queue_map.recvq,
+        "apply": queue_map.target_name,
+        "unknown": queue_map.unknown,
+    }
+    if seen.with_levels:
+        settled = handshake.settled(queue_map)
+        result.update(_texts(handshake.current(queue_map)), functions=handshake.functions(queue_map))
+        result["next_start"] = _texts(settled) if settled else None
+    if seen.health:
+        for name, engine, queue in _sides(queue_map):
+            end = seen.health.ends.get((engine, queue)) if engine else None
+            result[name] = end._asdict() if end else None
+        result["lag"] = seen.health.lags.get(queue_map)
+    return result
+
+
+def _sides(queue_map: QueueMap) -> list[tuple[str, Engine | None, str]]:
+    return [("send", queue_map.capture, queue_map.sendq), ("receive", queue_map.apply, queue_map.recvq)]
+
+
+# Text
+
+
+def _show(report: Report, *tables: Table) -> None:
+    for heading, rows in tables:
+        if rows:
+            report.line()
+            report.table(rows, heading)
     report.line()
-    report.say(
-        msg.STATUS(
-            what=(part or "levels and health").lower(),
-            engines=len(engines),
-            queues=len(links),
-            errors=sum(code >= REFUSED for code in codes),
-            warnings=codes.count(WARNING),
-        )
-    )
 
 
-def _text(level: object) -> str | None:
-    return None if level is None else str(level)
+def _engine_table(seen: Overview) -> Table:
+    heading = ["ENGINE"]
+    rows: dict[Engine, list[object]] = {engine: [str(engine)] for engine in seen.estate.engines}
+    if seen.with_levels:
+        heading += ["ARCH", "CURRENT", "TABLES", "POSSIBLE", "COMPATIBILITY"]
+        for engine, row in rows.items():
+            row += _levels(engine).values()
+    if seen.health:
+        heading.append("STATUS")
+        for engine, row in rows.items():
+            row.append(seen.health.statuses[engine])
+    return heading, list(rows.values())
 
 
-def _table(report: Report, heading: str, rows: list[tuple[object, ...]]) -> None:
-    if rows:
-        report.line()
-        report.table(rows, heading.split(", "))
-
-
-def _levels(report: Report, engines: dict[Engine, Any], links: list[Link], queues: list[Any]) -> None:
-    for engine, result in engines.items():
-        arch, *functional, compatibility = engine.levels
-        result.update(
-            zip(_LEVELS, [arch.arch, *map(_text, functional), compatibility and compatibility.arch], strict=True)
-        )
-    _table(
-        report,
-        "ENGINE, ARCH, CURRENT, TABLES, POSSIBLE, COMPATIBILITY",
-        [(str(engine), *(result[name] for name in _LEVELS)) for engine, result in engines.items()],
-    )
-    rows: list[tuple[object, ...]] = []
-    for link, queue in zip(links, queues, strict=True):
-        now, then = handshake.current(link), handshake.settled(link)
-        queue.update({name: _text(level) for name, level in now._asdict().items()}, functions=handshake.functions(link))
-        queue["next_start"] = then and {name: _text(level) for name, level in then._asdict().items()}
-        rows.append(
-            (link.sendq, link.end(QCAP), now.apply_level, now.format or "unknown", then.format if then else "unknown")
-        )
-        if not link.publishing:
-            rows.append((f"> {link.recvq}", link.end(QAPP), now.capture_level, "", ""))
-    _table(report, "SEND QUEUE > RECEIVE QUEUE, AT, OTHER END'S LEVEL, FORMAT, NEXT START", rows)
-    names = list(dict.fromkeys(name for queue in queues for name in queue["functions"]))
-    usable = [
-        (q["sendq"], *(_USABLE[q["functions"][n]] if n in q["functions"] else None for n in names)) for q in queues
-    ]
-    _table(report, ", ".join(["USABLE ON", *names]), usable)
-    report.line()
-    for link in links:
-        report.say(*handshake.link_findings(link))
-    for engine in engines:
-        report.say(*handshake.engine_findings(engine, links))
-    advice = list(handshake.upgrades(list(engines), links))
-    report.result["upgrade_next"] = [str(engine) for engine, _ in advice]
-    report.say(*(message for _, message in advice))
-
-
-def _health(
-    report: Report, engines: dict[Engine, Any], links: list[Link], queues: list[Any], limits: health.Limits
-) -> None:
-    found = {}
-    for engine, result in engines.items():
-        result["status"] = "unknown"
-        with report.attempt():
-            found[engine] = health.examine(engine, limits)
-            result["status"] = found[engine].status
-    _table(report, "ENGINE, STATUS", [(str(engine), result["status"]) for engine, result in engines.items()])
+def _queue_table(seen: Overview) -> Table:
+    heading = ["SEND QUEUE > RECEIVE QUEUE", "AT"]
+    if seen.with_levels:
+        heading += ["OTHER END'S LEVEL", "FORMAT", "NEXT START"] if not seen.health else ["FORMAT"]
+    if seen.health:
+        heading += ["STATE", "LAST REPORT", "DEPTH", "LATENCY MS"]
     rows = []
-    for link, queue in zip(links, queues, strict=True):
-        for key, end, name in (("send", link.capture, link.sendq), ("receive", link.apply, link.recvq)):
-            queue[key] = None
-            if end in found and end:
-                row = found[end].queues[name] or {}
-                queue[key] = {
-                    "state": end.queues[name]["STATE"],
-                    "reported": shown(row["MONITOR_TIME"]) if row else "never reported",
-                    "depth": row.get(end.side.queue_depth),
-                    "latency": row["END2END_LATENCY"] if row.get("TRANS_APPLIED") else None,
-                }
-                rows.append((name if key == "send" else f"> {name}", end.name, *queue[key].values()))
-    _table(report, "SEND QUEUE > RECEIVE QUEUE, AT, STATE, LAST REPORT, DEPTH, LATENCY MS", rows)
-    report.line()
-    for examined in found.values():
-        report.say(*examined.findings)
+    for queue_map in seen.estate.queue_maps:
+        send: list[object] = [queue_map.sendq, queue_map.source_name]
+        receive: list[object] = [f"> {queue_map.recvq}", queue_map.target_name]
+        now, settled = handshake.current(queue_map), handshake.settled(queue_map)
+        if not seen.health:
+            send += [now.apply_level, now.format or "unknown", settled.format if settled else "unknown"]
+            receive += [now.capture_level, "", ""]
+        else:
+            if seen.with_levels:
+                send.append(now.format or "unknown")
+                receive.append("")
+            send += _health_cells(seen.health, queue_map.capture, queue_map.sendq)
+            receive += _health_cells(seen.health, queue_map.apply, queue_map.recvq)
+        rows += [send] if queue_map.publishes else [send, receive]
+    return heading, rows
+
+
+def _health_cells(health: Health, engine: Engine | None, queue: str) -> list[object]:
+    end = health.ends.get((engine, queue)) if engine else None
+    return list(end) if end else ["?", "unknown", None, None]
+
+
+def _function_table(seen: Overview) -> Table:
+    usable = [(queue_map.sendq, handshake.functions(queue_map)) for queue_map in seen.estate.queue_maps]
+    names = list(dict.fromkeys(name for _, functions in usable for name in functions))
+    rows: list[list[object]] = [
+        [sendq, *(_USABLE[functions[name]] if name in functions else None for name in names)]
+        for sendq, functions in usable
+    ]
+    return ["USABLE ON", *names], rows
 
 
 PROGRAM = Program(
-    "ASNQSTAT", "show the levels and health of every engine and queue", (PART, DB, SCHEMA, PEERS, *LIMITS), main
+    "ASNQSTAT",
+    "show the levels and health of every engine and queue",
+    (PART, DB, SCHEMAS, PEERS, SUBNAME, IGNORE, REPORT, *LIMITS),
+    main,
+    conflicts=conflicts,
 )

@@ -37,6 +37,11 @@ def finding(entry: Entry, subject: object, /, **fields: object) -> Finding:
     return Finding(entry.id, entry.rc, str(subject), *texts)
 
 
+def recoded(found: Finding, entry: Entry) -> Finding:
+    """The same finding under another message, for a program to which it matters more or less."""
+    return found._replace(id=entry.id, rc=entry.rc)
+
+
 def wanted(subscriptions: Iterable[Subscription], ignored: Ignored) -> list[Subscription]:
     """Without those whose source or target is left out on purpose."""
     return [s for s in subscriptions if not covered(ignored, s.source) and not covered(ignored, s.target)]

@@ -54,7 +54,7 @@ def _halves(subscription: Subscription) -> Iterator[Finding]:
     sent = set(capture.column_names)
     used = dict.fromkeys(column for mapping in apply.columns for column in mapping.source_columns)
     for column in used:
-        if column not in sent and not column.startswith("IBMSNAP_"):
+        if column and column not in sent and not column.startswith("IBMSNAP_"):
             fields = {"subname": name, "target": dotted(apply.target), "column": column, "engine": queue_map.capture}
             yield finding(msg.NOT_SENT, f"{name}.{column}", **fields)
 

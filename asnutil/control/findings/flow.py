@@ -101,13 +101,13 @@ def status_of(engine: Engine, silence: float | None = None) -> Status:
 
 
 def _by_lock(engine: Engine) -> Status:
-    """A running engine locks its ENQ table, so a read of it times out. Unlike LOCK TABLE, a read needs only SELECT."""
+    """A running engine locks its ENQ table, so our lock times out. A plain read may get past it on z/OS."""
     try:
-        list(engine.db.execute(f"SELECT COUNT(*) FROM {engine.control.name(engine.side.enq)} WITH CS").rows)
+        engine.db.execute(f"LOCK TABLE {engine.control.name(engine.side.enq)} IN SHARE MODE")
     except SqlError as error:
         return Status.NOT_REPORTING if error.sqlcode in LOCKED else Status.DOWN_OR_STUCK
     finally:
-        engine.db.rollback()  # at once: an engine that is starting waits for our intent lock
+        engine.db.rollback()  # at once: an engine that is starting waits for our lock
     return Status.DOWN
 
 
@@ -141,16 +141,22 @@ def about_unknown_end(queue_map: QueueMap) -> Iterator[Finding]:
 
 def about_queue(queue_map: QueueMap, resting: Resting, silence: float | None = None) -> Iterator[Finding]:
     yield from about_unknown_end(queue_map)
-    working = True
     for engine, queue in queue_map.ends:
-        found = list(_queue_end(engine, queue, silence))
-        if resting.queue(engine, queue):
-            working = False
-        else:
-            working = working and not found and progress.pulse(engine, silence=silence).fresh
-            yield from found
-    if working:
+        if not resting.queue(engine, queue):
+            yield from _queue_end(engine, queue, silence)
+    if should_move(queue_map, resting, silence):
         yield from _channel(queue_map)
+
+
+def should_move(queue_map: QueueMap, resting: Resting, silence: float | None = None) -> bool:
+    """Whether it is in use, and nothing at its ends would explain a standstill."""
+    return all(
+        engine.queues[queue].state == QueueState.ACTIVE
+        and not resting.queue(engine, queue)
+        and progress.pulse(engine, silence=silence).fresh
+        and progress.pulse(engine, queue, silence).fresh
+        for engine, queue in queue_map.ends
+    )
 
 
 def _queue_end(engine: AnyEngine, queue: str, silence: float | None) -> Iterator[Finding]:

@@ -8,20 +8,20 @@ from asnutil.control.findings import Finding
 from asnutil.messages import findings as msg
 from asnutil.messages import some
 
-IN_FULL = 5  # of one kind
-
 
 def say_findings(report: Report, findings: Iterable[Finding]) -> None:
-    """Each goes into result.findings. Of many of one kind, the report gives the first few and names the rest."""
+    """Each goes into result.findings. The report starts with the worst. Of one kind it gives a few, and names the rest."""
     distinct = list(dict.fromkeys(findings))
     report.result.setdefault("findings", []).extend(each._asdict() for each in distinct)
     kinds: dict[str, list[Finding]] = defaultdict(list)
-    for each in distinct:
+    for each in sorted(distinct, key=lambda each: -each.rc):
         kinds[each.id].append(each)
+        if len(kinds[each.id]) <= _in_full(each):
+            report.say(each.message)
     for message_id, alike in kinds.items():
-        shown = IN_FULL if alike[0].rc else 1
-        if len(alike) <= shown + 1:
-            shown += 1  # naming one takes as many lines as giving it
-        report.say(*(each.message for each in alike[:shown]))
-        if rest := alike[shown:]:
+        if rest := alike[_in_full(alike[0]) :]:
             report.say(msg.MORE(count=len(rest), id=message_id, subjects=some(each.subject for each in rest)))
+
+
+def _in_full(each: Finding) -> int:
+    return 5 if each.rc else 3

@@ -1,12 +1,20 @@
-"""The keywords that ASNQSTAT, ASNQLAT, ASNQCUT and ASNQSIG share."""
+"""The keywords that ASNQSTAT, ASNQLAT and ASNQCUT share."""
 
-from asnutil.batch.job import Job
-from asnutil.batch.keywords import DB, SCHEMA, Keyword, number
-from asnutil.operate.topology import Topology
-from asnutil.programs.shared.picking import PEERS
+import os
+
+from asnutil.batch.keywords import Keyword, location, number, seconds
+from asnutil.zos.files import is_data_set
+
+
+def _page(value: str) -> str:
+    path = location(value)
+    if is_data_set(path):
+        raise ValueError("give a UNIX file, as a page does not fit 80-byte records")
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise ValueError(f"there is no directory {os.path.dirname(path)}")
+    return path
+
 
 HOURS = Keyword("HOURS", "n", number(1, 100_000), "how far back exceptions and other events count", default="24")
-
-
-def topology(job: Job) -> Topology:
-    return Topology(job.database, (job.parameters[DB], job.parameters[SCHEMA]), job.parameters.get(PEERS) or ())
+SILENCE = Keyword("SILENCE", "seconds", seconds, "how old the last monitor row may be, if not two intervals")
+REPORT = Keyword("REPORT", "file.html", _page, "a page to write, for a browser")

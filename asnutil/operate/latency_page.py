@@ -3,11 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from importlib.resources import files
 from itertools import groupby
 from typing import NamedTuple
-
-from jinja2 import Environment, StrictUndefined
 
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.db2.times import shown, timestamp
@@ -15,6 +12,7 @@ from asnutil.messages import Message
 from asnutil.operate import joblog
 from asnutil.operate.causes import Analysis
 from asnutil.operate.latency import PARTS, STAGES, Sample
+from asnutil.operate.pages import rendered
 
 WIDTH, HEIGHT = 900, 140  # of a chart's plot
 _TICK_MINUTES = (1, 5, 15, 30, 60, 180, 360, 720, 1440, 2880, 10080)
@@ -30,9 +28,9 @@ class Timeline:
     """One queue's time axis."""
 
     def __init__(self, analysis: Analysis) -> None:
-        assert analysis.history and analysis.link.apply
+        assert analysis.history and analysis.queue_map.apply
         self._periods = analysis.history.periods
-        self._interval = timedelta(seconds=analysis.link.apply.interval)
+        self._interval = analysis.queue_map.apply.monitor_interval
         self._start = timestamp(analysis.history.total.first) - self._interval
         self._length = timestamp(analysis.history.total.last) - self._start
 
@@ -82,7 +80,12 @@ def _boxes(analyses: Sequence[Analysis], side: Side) -> list[tuple[str, str, int
     """An engine's name and level, and the first row and number of rows of its queues."""
     boxes, row = [], 0
     for (name, engine), group in groupby(
-        analyses, lambda a: (a.link.end(side), a.link.capture if side == QCAP else a.link.apply)
+        analyses,
+        lambda a: (
+            (a.queue_map.source_name, a.queue_map.capture)
+            if side == QCAP
+            else (a.queue_map.target_name, a.queue_map.apply)
+        ),
     ):
         count = len(list(group))
         boxes.append((name, f"{side.engine} {engine.levels.active if engine else 'unknown'}", row, count))
@@ -91,10 +94,9 @@ def _boxes(analyses: Sequence[Analysis], side: Side) -> list[tuple[str, str, int
 
 
 def page(analyses: Sequence[Analysis], log: joblog.Summary | None, limit: float, messages: Sequence[Message]) -> str:
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-    ordered = sorted(analyses, key=lambda analysis: (analysis.link.end(QCAP), analysis.link.end(QAPP)))
-    text = template.render(
+    ordered = sorted(analyses, key=lambda analysis: (analysis.queue_map.source_name, analysis.queue_map.target_name))
+    return rendered(
+        "latency_page.html",
         analyses=ordered,
         sources=_boxes(ordered, QCAP),
         targets=_boxes(ordered, QAPP),
@@ -106,4 +108,3 @@ def page(analyses: Sequence[Analysis], log: joblog.Summary | None, limit: float,
         WIDTH=WIDTH,
         HEIGHT=HEIGHT,
     )
-    return text.encode("ascii", "xmlcharrefreplace").decode()
