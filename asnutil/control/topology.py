@@ -141,7 +141,9 @@ class Topology:
     def queue_map(self, near: AnyEngine, queue: str) -> QueueMap:
         """Of a send queue of a Q Capture, or a receive queue of a Q Apply."""
         if (near, queue) not in self._maps:
-            self._maps[near, queue] = self._followed(near, queue)
+            found = self._maps[near, queue] = self._followed(near, queue)
+            for end in found.ends:  # under PEERS=, the far end's row alone may not lead back here
+                self._maps.setdefault(end, found)
         return self._maps[near, queue]
 
     def _followed(self, near: AnyEngine, queue: str) -> QueueMap:

@@ -24,7 +24,7 @@ _ATTRIBUTE = re.compile(r"\s*([^=;]*?)\s*=\s*(\{.*?\}(?=\s*(?:;|$))|[^;]*)|[^;]+
 _SECRET = re.compile("PWD|PASSWORD|APIKEY|TOKEN", re.I)
 _START = r"(?:\s|--.*+|/\*(?s:.*?)\*/)*+"
 # These ask whether an engine is running, and their timeout is the answer.
-_PROBE = re.compile(rf"{_START}LOCK\b|SELECT .*IBMQREP_\w+ENQ WITH CS$", re.I)
+_PROBE = re.compile(rf"{_START}LOCK\b", re.I)
 _READS = re.compile(rf"{_START}(\(|(SELECT|WITH|VALUES|SET)\b)", re.I)
 _HOLDS = re.compile(r"\b((FINAL|NEW|OLD)\s+TABLE|WITH\s+R[RS]|FOR\s+UPDATE)\b", re.I)
 

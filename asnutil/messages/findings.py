@@ -152,7 +152,8 @@ PARENT_NOT_SUBSCRIBED = Entry(
 CASCADE = Entry(
     923,
     WARNING,
-    "Foreign key {name} of {target} has ON DELETE {rule}, which repeats the source's (subscription {subname}).\n{remedy}",
+    "Foreign key {name} of {target} has ON DELETE {rule}, which repeats the source's (subscription {subname}).\n"
+    "{remedy}",
     "Where both ends cascade, Q Apply meets rows that are already changed, and logs a conflict for each.",
 )
 TRIGGER_REPEATS = Entry(

@@ -130,7 +130,8 @@ OVER_LIMIT = Entry(
 SPILLED = Entry(
     541,
     WARNING,
-    "{engine} spilled {count} transaction(s) since {since}, the largest {largest} MB.\nRaise memory_limit, now {limit}.",
+    "{engine} spilled {count} transaction(s) since {since}, the largest {largest} MB.\n"
+    "Raise memory_limit, now {limit}.",
     "A transaction that does not fit Q Capture's memory goes to disk, which delays all that commit after it.",
 )
 QUEUE_WAS_FULL = Entry(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control.engines import AnyEngine, Engine, QCapture
+from asnutil.control.features import REDEFINING_KEYS, Feature, message_format, obstacle
 from asnutil.control.findings import Finding, finding
 from asnutil.control.levels import V1140, Level
 from asnutil.control.maps import QueueMap
@@ -11,8 +12,6 @@ from asnutil.control.sides import QCAP
 from asnutil.db2.sql import equals, update
 from asnutil.messages import Message, some
 from asnutil.messages import status as msg
-
-REDEFINE_KEY = "REDEFINE_REPL_KEY"
 
 
 class Agreement(NamedTuple):
@@ -23,20 +22,10 @@ class Agreement(NamedTuple):
     format: Level | None
 
 
-class Function(NamedTuple):
-    name: str
-    zos: Level
-    luw: Level | None  # None if LUW lacks it
-
-    def level(self, engine: Engine) -> Level | None:
-        return self.zos if engine.db.platform == "zos" else self.luw
-
-
-# Each needs Q Capture, Q Apply and the messages between them at the level.
 FUNCTIONS = (
-    Function("partition subscriptions", V1140, None),
-    Function("inline LOBs of any size", Level(1140, 100), Level(1140, 101)),
-    Function(REDEFINE_KEY, Level(1140, 103), Level(1140, 105)),
+    Feature("partition subscriptions", V1140, None),
+    Feature("inline LOBs of any size", Level(1140, 100), Level(1140, 101)),
+    REDEFINING_KEYS,
 )
 
 
@@ -49,11 +38,9 @@ def _stored(engine: AnyEngine | None, queue: str) -> Level | None:
 
 
 def current(queue_map: QueueMap) -> Agreement:
-    apply_level, format = _stored(queue_map.capture, queue_map.sendq), None
-    if queue_map.capture:
-        levels = queue_map.capture.levels
-        format = min(levels.active, apply_level or levels.compatibility or levels.arch)
-    return Agreement(apply_level, _stored(queue_map.apply, queue_map.recvq), format)
+    capture, sendq = queue_map.capture, queue_map.sendq
+    sent = message_format(capture, sendq) if capture else None
+    return Agreement(_stored(capture, sendq), _stored(queue_map.apply, queue_map.recvq), sent)
 
 
 def settled(queue_map: QueueMap) -> Agreement | None:
@@ -62,25 +49,6 @@ def settled(queue_map: QueueMap) -> Agreement | None:
         return current(queue_map) if queue_map.publishes else None
     capture, apply = queue_map.capture.levels.active, queue_map.apply.levels.active
     return Agreement(apply, capture, min(capture, apply)) if min(capture, apply) >= V1140 else current(queue_map)
-
-
-def engine_obstacle(engine: Engine, function: Function) -> str:
-    needed = function.level(engine)
-    if not needed:
-        return f"{engine} is not on z/OS"
-    return f"{engine} is at {engine.levels.active} and needs {needed}" if engine.levels.active < needed else ""
-
-
-def obstacle(queue_map: QueueMap, function: Function) -> str:
-    """What keeps a function from a queue, as far as its ends are known."""
-    ends = [engine for engine in (queue_map.capture, queue_map.apply) if engine]
-    for engine in ends:
-        if reason := engine_obstacle(engine, function):
-            return reason
-    format, needed = current(queue_map).format, min(filter(None, map(function.level, ends)))
-    if format and format < needed:
-        return f"send queue {queue_map.sendq} uses message format {format} and needs APPLY_LEVEL {needed}"
-    return ""
 
 
 def functions(queue_map: QueueMap) -> dict[str, bool | None]:

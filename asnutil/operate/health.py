@@ -7,6 +7,7 @@ from typing import NamedTuple
 from asnutil.control import progress
 from asnutil.control.engines import AnyEngine, Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, flow, losses, sharing, thresholds, wanted
+from asnutil.control.findings.catalogs import as_it_is, pairs
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions
 from asnutil.control.findings.flow import Resting, Status
@@ -31,7 +32,9 @@ class Health(NamedTuple):
     ends: dict[tuple[Engine, str], QueueEnd]
     lags: dict[QueueMap, float]  # seconds, at Q Apply's last report
     subscriptions: list[Subscription]
+    queue_maps: list[QueueMap]  # those that were judged
     findings: list[Finding]
+    carriers: dict[Finding, QueueMap]  # of the findings about subscriptions
     failures: list[Message]  # what could not be read
 
 
@@ -39,33 +42,54 @@ def examine(
     topology: Topology, estate: Estate, limits: Limits, subnames: Sequence[str] = (), ignored: Ignored = ()
 ) -> Health:
     """With `subnames`, only those subscriptions, their queues and their engines."""
-    health = Health(dict.fromkeys(estate.engines, Status.UNKNOWN), {}, {}, [], [], [])
-    every: dict[tuple[str, QueueMap], Subscription] = {}
-    for engine in estate.engines:
-        with _attempt(health):
-            every.update({(each.name, each.queue_map): each for each in topology.subscriptions(engine)})
-    chosen = named(every.values(), subnames)
+    health = Health(dict.fromkeys(estate.engines, Status.UNKNOWN), {}, {}, [], [], [], {}, [])
+    every = _subscriptions(health, topology, estate)
+    chosen = named(every, subnames)
     health.subscriptions.extend(chosen)
-    queue_maps = dict.fromkeys([*(() if subnames else estate.queue_maps), *(each.queue_map for each in chosen)])
-    judged: dict[AnyEngine, list[str]] = {} if subnames else {engine: [] for engine in estate.engines}
-    for engine, queue in (end for queue_map in queue_maps for end in queue_map.ends):
-        judged.setdefault(engine, []).append(queue)
-    left_out = {name for name, _ in every} - {each.name for each in wanted(chosen, ignored)}
+    carried: dict[QueueMap, list[Subscription]] = {} if subnames else {each: [] for each in estate.queue_maps}
+    for subscription in chosen:
+        carried.setdefault(subscription.queue_map, []).append(subscription)
+    health.queue_maps.extend(carried)
     resting = Resting(topology, chosen, ignored)
+    left_out = {each.name for each in every} - {each.name for each in wanted(chosen, ignored)}
 
-    for engine in estate.engines:
+    judged = _queues_by_engine([] if subnames else estate.engines, carried)
+    for engine, queues in judged.items():
         with _attempt(health):
-            health.ends.update({(engine, queue): _end(engine, queue) for queue in engine.queues})
-            if engine in judged:
-                health.statuses[engine] = flow.status_of(engine, limits.silence)
-                health.findings.extend(_of_engine(engine, judged[engine], resting, limits, left_out))
-    for queue_map in queue_maps:
+            health.ends.update({(engine, queue): _end(engine, queue) for queue in queues})
+            health.statuses[engine] = flow.status_of(engine, limits.silence)
+            health.findings.extend(_of_engine(engine, queues, resting, limits, left_out))
+    with _attempt(health):
+        pairs(chosen, as_it_is)  # reads each catalog once, and not for each queue
+    for queue_map, subscriptions in carried.items():
         with _attempt(health):
             _look_at_queue(health, queue_map, resting, limits)
-    with _attempt(health):
-        health.findings.extend(_of_subscriptions(wanted(chosen, ignored), resting, ignored))
+        with _attempt(health):
+            for each in _of_subscriptions(wanted(subscriptions, ignored), resting, ignored):
+                health.findings.append(each)
+                health.carriers[each] = queue_map
     health.findings.extend(_of_neighbours(topology, judged))
     return health
+
+
+def _subscriptions(health: Health, topology: Topology, estate: Estate) -> list[Subscription]:
+    found: list[Subscription] = []
+    for queue_map in estate.queue_maps:
+        with _attempt(health):
+            found += topology.carried_by(queue_map)
+    for engine in estate.engines:
+        with _attempt(health):
+            without_a_map = [queue for queue in engine.names_by_queue if queue not in engine.queues]
+            found += topology.subscriptions(engine, without_a_map)
+    return found
+
+
+def _queues_by_engine(engines: Iterable[AnyEngine], queue_maps: Iterable[QueueMap]) -> dict[AnyEngine, list[str]]:
+    found: dict[AnyEngine, list[str]] = {engine: [] for engine in engines}
+    for queue_map in queue_maps:
+        for engine, queue in queue_map.ends:
+            found.setdefault(engine, []).append(queue)
+    return found
 
 
 @contextmanager

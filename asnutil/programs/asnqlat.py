@@ -18,7 +18,6 @@ from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.operate_keywords import REPORT
 from asnutil.programs.shared.picking import PEERS, RECVQ, topology
 
-
 FROM = Keyword(
     "FROM", "time", moment, "the first monitor row, in the Q Apply server's local time; without it, the oldest"
 )

@@ -3,7 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from asnutil.operate import cutover
+from asnutil.db2 import times
+
+pytestmark = pytest.mark.usefixtures("whole_table")
 
 
 def report(net, age=1, lag=2, **more):
@@ -88,7 +90,7 @@ def test_a_source_whose_clock_is_fast_hides_no_lag(net, monkeypatch):
         return net.clock(db)._replace(now=net.now(db.name) + timedelta(minutes=10 * (db.name == "SRC")))
 
     report(net)
-    monkeypatch.setattr(cutover, "server_time", fast)
+    monkeypatch.setattr(times, "server_time", fast)
     assert ready(net, rc=8).result["queues"][0]["lag"] > 600
 
 

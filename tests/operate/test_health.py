@@ -2,6 +2,8 @@ import pytest
 
 from tests.support import fake_ibm_db
 
+pytestmark = pytest.mark.usefixtures("whole_table")
+
 
 def findings(net, parm=""):
     return [m for m in net.run("ASNQSTAT", f"HEALTH DB=SRC {parm}").messages if m.rc]
@@ -45,7 +47,7 @@ def test_the_lock_tells_a_silent_engine_from_a_stopped_one(net, monkeypatch, sql
         fake.hold_lock("ASN.IBMQREP_APPLYENQ", sqlcode)
     report = fake.real.run("ASNQSTAT", "HEALTH DB=SRC", rc=8)
     assert [engine["status"] for engine in report.result["engines"]] == ["running", status]
-    assert not [sql for sql in fake.sent if "CAPENQ" in sql or sql.startswith("LOCK")]
+    assert [sql for sql in fake.sent if "ENQ " in sql] == ["LOCK TABLE ASN.IBMQREP_APPLYENQ IN SHARE MODE"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from asnutil.db2.times import ServerTime, earliest_utc, stamp, timestamp
-from asnutil.operate import restart
+from asnutil.operate import restart_points
+
+pytestmark = pytest.mark.usefixtures("whole_table")
 
 START = datetime(2025, 1, 15)
 
@@ -249,5 +251,5 @@ def test_the_time_before_a_copy_on_luw(net, monkeypatch):
     assert 5 <= age() < 35
     assert 905 <= age(f"BEGAN={net.ago(900, 'SRC')}") < 935
     net.run("ASNQCUT", f"RESTART FOR=COPY DB=SRC BEGAN={net.ago(-900, 'SRC')}", rc=8)
-    monkeypatch.setattr(restart, "read", lambda *query: [(net.ago(600, "SRC"),)])
+    monkeypatch.setattr(restart_points, "read", lambda *query: [(net.ago(600, "SRC"),)])
     assert 605 <= age() < 635

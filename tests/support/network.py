@@ -9,9 +9,10 @@ import pytest
 from asnutil.control.state import Survey
 from asnutil.db2 import times
 from asnutil.db2.sql import equals, insert, update
-from asnutil.db2.times import stamp
-from asnutil.operate import cutover, topology
+from asnutil.db2.times import server_time, stamp
 from tests.support.rehearsal import Rehearsal
+
+T1 = "ID INTEGER NOT NULL PRIMARY KEY, A CHAR(4), B INTEGER, DOC CLOB(1K)"
 
 
 class Network:
@@ -23,7 +24,7 @@ class Network:
         return self.box.site.clock.now() + timedelta(hours=self.zones.get(db, 0))
 
     def clock(self, db):
-        real, shift = times.server_time(db), timedelta(hours=self.zones.get(db.name, 0))
+        real, shift = server_time(db), timedelta(hours=self.zones.get(db.name, 0))
         return times.ServerTime(real.now + shift, real.offset + shift)
 
     def ago(self, seconds, db="TGT"):
@@ -75,6 +76,9 @@ class Network:
             "TGT", "TRG_COLS", *({"SOURCE_COLNAME": c, "TARGET_COLNAME": c} for c in used), SUBNAME=name, RECVQ=recvq
         )
 
+    def replace_table(self, db, columns, more=""):
+        self.sql(f"DROP TABLE APP.T1; CREATE TABLE APP.T1 ({columns}) DATA CAPTURE CHANGES; {more}", db)
+
     def alive(self):
         self.add("SRC", "CAPMON")
         self.add("SRC", "CAPQMON", SENDQ="SQ1")
@@ -110,9 +114,7 @@ def net(request, networks, box, monkeypatch):
     """Parametrize it indirectly for another platform or level. `net.zones` moves a server's clock by hours."""
     shutil.copytree(networks(getattr(request, "param", "zos 1140.103")), box.path, dirs_exist_ok=True)
     network = Network(box)
-
-    for module in (topology, cutover):
-        monkeypatch.setattr(module, "server_time", network.clock)
+    monkeypatch.setattr(times, "server_time", network.clock)
     monkeypatch.setattr("asnutil.zos.clock.POLL", 0.01)
     return network
 
@@ -121,3 +123,11 @@ def net(request, networks, box, monkeypatch):
 def any_net(request, networks, box):
     shutil.copytree(networks(request.param), box.path, dirs_exist_ok=True)
     return Network(box)
+
+
+@pytest.fixture
+def whole_table(request):
+    """T1 as a healthy site has it: a unique key, and no column to spare."""
+    for name in {"net", "any_net"} & set(request.fixturenames):
+        for db in ("SRC", "TGT"):
+            request.getfixturevalue(name).replace_table(db, T1)

@@ -5,12 +5,13 @@ from datetime import datetime, timedelta
 from math import pi, sin
 from random import Random
 
+from asnutil.control.engines import QApply, QCapture
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Survey
+from asnutil.db2.catalog import Catalog
 from asnutil.db2.database import Database, Record
 from asnutil.db2.sql import equals, identifiers, update
 from asnutil.db2.times import stamp
-from asnutil.operate.topology import Engine
 
 LABEL = "Synthetic monitor rows, made up by asnutil demo"
 DAY = timedelta(days=1)
@@ -53,14 +54,18 @@ def fill(
     incidents: Iterable[str] = INCIDENTS,
 ) -> None:
     """The rows end with drained queues, as before a change window. The caller commits."""
-    capture = Engine(Survey(capture_db, [capture_schema]).control(QCAP, capture_schema))
-    apply = Engine(Survey(apply_db, [apply_schema]).control(QAPP, apply_schema))
-    chosen, agents = list(incidents), apply.queues[recvq]["NUM_APPLY_AGENTS"]
-    zones = capture.clock.offset - apply.clock.offset
-    end = (capture.clock.now - STOPPED).replace(second=0, microsecond=0)
-    captured = [_captured(time, of, capture.interval, sendq) for time, of in _day(end, capture.interval, chosen)]
+    capture = QCapture(Survey(capture_db, [capture_schema]).control(QCAP, capture_schema), Catalog(capture_db))
+    apply = QApply(Survey(apply_db, [apply_schema]).control(QAPP, apply_schema), Catalog(apply_db))
+    chosen, agents = list(incidents), apply.queues[recvq].options["NUM_APPLY_AGENTS"]
+    zones = capture.time.offset - apply.time.offset
+    end = (capture.time.now - STOPPED).replace(second=0, microsecond=0)
+    captured = [
+        _captured(time, of, capture.monitor_interval.total_seconds(), sendq)
+        for time, of in _day(end, capture.monitor_interval.total_seconds(), chosen)
+    ]
     applied = [
-        _applied(time, of, apply, recvq, agents, zones) for time, of in _day(end - zones, apply.interval, chosen)
+        _applied(time, of, apply, recvq, agents, zones)
+        for time, of in _day(end - zones, apply.monitor_interval.total_seconds(), chosen)
     ]
     _insert(capture.control, QCAP.monitor, captured)
     _insert(capture.control, QCAP.queue_monitor, captured)
@@ -113,14 +118,14 @@ def _captured(time: datetime, of: dict[str, float], interval: float, sendq: str)
     }
 
 
-def _applied(time: datetime, of: dict[str, float], apply: Engine, recvq: str, agents: int, zones: timedelta) -> Record:
+def _applied(time: datetime, of: dict[str, float], apply: QApply, recvq: str, agents: int, zones: timedelta) -> Record:
     capture, queue, *parts = (round(of[name]) for name in ("capture", "queue", "dbms", "dependency", "workq"))
-    total, transactions = capture + queue + sum(parts), of["rate"] * apply.interval
+    total, transactions = capture + queue + sum(parts), of["rate"] * apply.monitor_interval.total_seconds()
     committed = time + zones - timedelta(milliseconds=total)
     return {
         "MONITOR_TIME": stamp(time),
         "RECVQ": recvq,
-        "QSTART_TIME": stamp(apply.clock.now - 3 * DAY),
+        "QSTART_TIME": stamp(apply.time.now - 3 * DAY),
         "OLDEST_TRANS": stamp(committed),
         "OLDEST_COMMIT_LSN": _lsn(committed),
         "END2END_LATENCY": total,
@@ -134,7 +139,7 @@ def _applied(time: datetime, of: dict[str, float], apply: Engine, recvq: str, ag
         "TRANS_APPLIED": transactions,
         "ROWS_APPLIED": 4 * transactions,
         "KEY_DEPENDENCIES": of["conflicts"] * transactions,
-        "APPLY_SLEEP_TIME": of["idle"] * agents * apply.interval * 1000,
+        "APPLY_SLEEP_TIME": of["idle"] * agents * apply.monitor_interval.total_seconds() * 1000,
     }
 
 

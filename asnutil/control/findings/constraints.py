@@ -22,7 +22,6 @@ _NEVER_IN_A_KEY = (*LOBS, "XML", "ROWID")
 def about_constraints(
     subscriptions: Iterable[Subscription], ignored: Ignored = (), catalog_of: CatalogOf = as_it_is
 ) -> list[Finding]:
-    relations = _Relations(catalog_of)
     found: list[Finding] = []
     for pair in pairs(wanted(subscriptions, ignored), catalog_of):
         half = pair.subscription.apply
@@ -30,7 +29,7 @@ def about_constraints(
             continue
         found += _keys(pair, half, pair.target)
         found += _indexes(pair, half, pair.target)
-        found += _foreign_keys(pair, half, relations, ignored)
+        found += _foreign_keys(pair, half, catalog_of, ignored)
         found += _triggers(pair, half, catalog_of)
     return found
 
@@ -53,12 +52,15 @@ def _keys(pair: Pair, half: ApplyHalf, target: Table) -> Iterator[Finding]:
     capture, queue_map = pair.subscription.capture, pair.subscription.queue_map
     if _keeps_history(half):
         return
-    ends = [(queue_map.apply, target, half.key, [mapping.target for mapping in half.columns])]
-    if capture and pair.source:
-        ends.insert(0, (queue_map.capture, pair.source, capture.key, list(capture.column_names)))
-    for engine, table, key, subscribed in ends:
-        if engine and key and not _is_unique(table, key) and not _is_whole_row(table, key, subscribed):
-            yield _about(msg.KEY_NOT_UNIQUE, pair, table=table, db=engine.db.name, key=some(key))
+    if capture and queue_map.capture and pair.source:
+        yield from _key(pair, queue_map.capture, pair.source, capture.key, capture.column_names)
+    if queue_map.apply:
+        yield from _key(pair, queue_map.apply, target, half.key, [mapping.target for mapping in half.columns])
+
+
+def _key(pair: Pair, engine: Engine, table: Table, key: Collection[str], columns: Iterable[str]) -> Iterator[Finding]:
+    if key and not _is_unique(table, key) and not _is_whole_row(table, key, columns):
+        yield _about(msg.KEY_NOT_UNIQUE, pair, table=table, db=engine.db.name, key=some(key))
 
 
 def _is_whole_row(table: Table, key: Collection[str], subscribed: Iterable[str]) -> bool:
@@ -86,26 +88,22 @@ def _is_always_new(target: Table, name: str, origins: Collection[str]) -> bool:
     return name.startswith("IBMSNAP_") or not column or (bool(column.generated) and name not in origins)
 
 
-class _Relations:
-    """Each server's foreign keys, by child."""
-
-    def __init__(self, catalog_of: CatalogOf) -> None:
-        self._catalog_of = catalog_of
-        self._by_child: dict[Engine, dict[Key, list[ForeignKey]]] = {}
-
-    def of(self, engine: Engine, child: Key) -> list[ForeignKey]:
-        if engine not in self._by_child:
-            self._by_child[engine] = defaultdict(list)
-            for key in self._catalog_of(engine).foreign_keys:
-                if key.enforced:
-                    self._by_child[engine][key.child].append(key)
-        return self._by_child[engine].get(child, [])
+def _by_child(engine: Engine, catalog_of: CatalogOf) -> dict[Key, list[ForeignKey]]:
+    found = defaultdict(list)
+    for key in catalog_of(engine).foreign_keys:
+        if key.enforced:
+            found[key.child].append(key)
+    return found
 
 
-def _foreign_keys(pair: Pair, half: ApplyHalf, relations: _Relations, ignored: Ignored) -> Iterator[Finding]:
+def _keys_of(engine: Engine, child: Key, catalog_of: CatalogOf) -> list[ForeignKey]:
+    return engine.once(_by_child, engine, catalog_of).get(child, [])
+
+
+def _foreign_keys(pair: Pair, half: ApplyHalf, catalog_of: CatalogOf, ignored: Ignored) -> Iterator[Finding]:
     capture, apply = pair.subscription.queue_map.capture, pair.subscription.queue_map.apply
     assert apply
-    for key in relations.of(apply, half.target):
+    for key in _keys_of(apply, half.target, catalog_of):
         if covered(ignored, key.parent):
             continue
         parents = [other.source for other in apply.halves_by_target.get(key.parent, ()) if other.recvq == half.recvq]
@@ -113,7 +111,7 @@ def _foreign_keys(pair: Pair, half: ApplyHalf, relations: _Relations, ignored: I
             parent = dotted(key.parent)
             yield _about(msg.PARENT_NOT_SUBSCRIBED, pair, name=key.name, parent=parent, recvq=half.recvq, ignore=parent)
         elif capture and pair.source:
-            at_source = [twin for twin in relations.of(capture, half.source) if twin.parent in parents]
+            at_source = [twin for twin in _keys_of(capture, half.source, catalog_of) if twin.parent in parents]
             yield from _against_source(pair, key, at_source)
 
 

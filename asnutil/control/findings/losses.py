@@ -7,6 +7,7 @@ from datetime import datetime
 from asnutil.control import progress
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, remedies, wanted
+from asnutil.control.findings.flow import queue_name
 from asnutil.control.letters import Action, LoadPhase
 from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf
@@ -95,7 +96,7 @@ def about_exceptions(
         if (count := sum(group["N"] for group in groups)) > allowed:
             kinds = some((f"{g['N']} {g['REASON']} in {g['SUBNAME']}{_sqlcode(g)}" for g in groups), 5)
             fields = {"recvq": recvq, "engine": engine.name, "since": shown(since)}
-            yield finding(status.EXCEPTIONS, recvq, **fields, count=count, kinds=kinds)
+            yield finding(status.EXCEPTIONS, queue_name(engine, recvq), **fields, count=count, kinds=kinds)
 
 
 def about_oversize(engine: QCapture, queues: Collection[str], since: datetime) -> Iterator[Finding]:
@@ -105,4 +106,5 @@ def about_oversize(engine: QCapture, queues: Collection[str], since: datetime) -
     for row in engine.rows(engine.side.queue_monitor, columns, recent, rest="GROUP BY SENDQ ORDER BY SENDQ"):
         if row["N"] and row["SENDQ"] in queues:
             fields = {"sendq": row["SENDQ"], "engine": engine.name, "since": shown(since)}
-            yield finding(status.TOO_BIG, row["SENDQ"], **fields, count=row["N"], repair=remedies.at("asntrep", engine))
+            subject = queue_name(engine, row["SENDQ"])
+            yield finding(status.TOO_BIG, subject, **fields, count=row["N"], repair=remedies.at("asntrep", engine))

@@ -10,7 +10,7 @@ from asnutil.messages import some
 
 
 def say_findings(report: Report, findings: Iterable[Finding]) -> None:
-    """Each goes into result.findings. The report starts with the worst. Of one kind it gives a few, and names the rest."""
+    """Each goes into result.findings. The report gives a few of each kind, the worst first, and names the rest."""
     distinct = list(dict.fromkeys(findings))
     report.result.setdefault("findings", []).extend(each._asdict() for each in distinct)
     kinds: dict[str, list[Finding]] = defaultdict(list)
