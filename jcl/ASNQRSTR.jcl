@@ -6,6 +6,7 @@ notes = "The job prints lsn and maxcmtseq, and changes nothing."
 FOR = { help = "RESEND after lost messages, or COPY before a bulk copy", default = "RESEND", form = "RESEND|COPY" }
 
 [parameters]
+DIRECTION = "OUT: the queues of this Q Capture"
 FOR = "RESEND after lost messages; COPY before a bulk copy"
 
 [codes]
@@ -16,4 +17,4 @@ FOR = "RESEND after lost messages; COPY before a bulk copy"
 [demo]
 code = 4  # the publishing queue is ahead
 #}
-{{ step("RESTART", "ASNQCUT", "RESTART", DB=DSN, SCHEMA=CSH, FOR=FOR) }}
+{{ step("RESTART", "ASNQCUT", "RESTART", DB=DSN, SCHEMA=CSH, DIRECTION="OUT", FOR=FOR) }}

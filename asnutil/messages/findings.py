@@ -75,21 +75,21 @@ SHARED_QUEUE = Entry(
 NOT_SUBSCRIBED = Entry(
     910,
     REFUSED,
-    "Column {column} is in {source} and in {target}, but subscription {subname} does not replicate it.\n"
-    "Add it: {add}, then repair its values: {repair}\n" + _IGNORE,
+    "Column {column} is in {source} and in its target at {db}, but subscription {subname} does not replicate it.\n"
+    "Add it: {add}\nThen repair its values: {repair}\n" + _IGNORE,
     "Its values never arrive. Values from before it is added arrive only by a repair or a load.",
 )
 TARGET_LACKS = Entry(
     911,
     WARNING,
-    "Column {column} of {source} goes to no column of {target} in subscription {subname}.\n"
+    "Column {column} of {source} goes to no column of its target at {db} (subscription {subname}).\n"
     "Add it to the target, then: {add}\n" + _IGNORE,
     "The column was added to the source, or left out when the subscription was defined.",
 )
 TOO_NARROW = Entry(
     912,
     REFUSED,
-    "Column {column} of {target} is {type}, too narrow for {wanted} in {source} (subscription {subname}).\n"
+    "Column {column} of {target} is {type}, too narrow for its source's {wanted} (subscription {subname}).\n"
     "At {db}: {sql}",
     "A value that does not fit is cut, rounded, or stops Q Apply.",
 )
@@ -138,7 +138,7 @@ KEY_NOT_UNIQUE = Entry(
 STRICTER_INDEX = Entry(
     921,
     WARNING,
-    "Unique index {index} ({columns}) of {target} can refuse rows that {source} accepts (subscription {subname}).\n"
+    "Unique index {index} ({columns}) of {target} can refuse rows that the source accepts (subscription {subname}).\n"
     "Make it non-unique, or create it at the source too.",
     "The first duplicate meets the subscription's conflict or error action.",
 )
@@ -178,7 +178,7 @@ NO_SUBSCRIPTION = Entry(
 FOREIGN_KEY_ONLY_AT_TARGET = Entry(
     927,
     WARNING,
-    "Foreign key {name} of {target} can refuse rows that {source} accepts (subscription {subname}).\n"
+    "Foreign key {name} of {target} can refuse rows that the source accepts (subscription {subname}).\n"
     "Drop it, or create it at the source too.",
     "The source has no foreign key between the same two tables.",
 )

@@ -116,9 +116,9 @@ def test_lock_table_is_tried_once(fake, db, code):
     assert run(db, f"{QUERY} WITH UR").rows == [(1,), (2,)]
 
 
-def test_the_read_of_an_enq_table_is_tried_once(fake, db):
+def test_the_lock_of_an_enq_table_is_tried_once(fake, db):
     fake.hold_lock("A.IBMQREP_CAPENQ")
-    probe = "SELECT COUNT(*) FROM A.IBMQREP_CAPENQ WITH CS"
+    probe = "LOCK TABLE A.IBMQREP_CAPENQ IN SHARE MODE"
     assert (code_of(lambda: db.execute(probe)), fake.sent.count(probe)) == (-911, 1)
 
 

@@ -8,7 +8,7 @@ from asnutil.control import progress
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, remedies, wanted
 from asnutil.control.findings.flow import queue_name
-from asnutil.control.letters import Action, LoadPhase
+from asnutil.control.letters import Action, LoadPhase, QueueState
 from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf
 from asnutil.control.questions import is_two_way
@@ -19,6 +19,7 @@ from asnutil.messages import findings as msg
 from asnutil.messages import some, status
 
 EXCEPTIONS = "IBMQREP_EXCEPTIONS"
+_LOADED = "ASN7606I"  # in STATE_INFO, once a load has ended
 _CONFLICTS = ("NOTFOUND", "DUPLICATE", "CHECKFAILED", "P2PDUPKEY", "P2PNOTFOUND", "P2PVERLOSER")
 # A row whose LOB did not fit is applied without it. A delete that finds no row has nothing left to do.
 _NOT_DELIVERED = (
@@ -48,8 +49,8 @@ def _not_applied(engine: QApply) -> dict[tuple[str, str], list[Record]]:
 
 def _is_lost(subscription: Subscription, engine: QApply, half: ApplyHalf, group: Record) -> bool:
     latest, is_conflict = group["LATEST"], group["REASON"] in _CONFLICTS
-    if half.load_phase != LoadPhase.NONE and half.state_time > latest and not half.state.stopped:
-        return False  # the target has been loaded since
+    if half.load_phase != LoadPhase.NONE and half.state_info == _LOADED and half.state_time > latest:
+        return False
     if is_conflict and is_two_way(subscription):
         return False  # one site is meant to lose
     action = half.conflict_action if is_conflict else half.error_action
@@ -58,7 +59,8 @@ def _is_lost(subscription: Subscription, engine: QApply, half: ApplyHalf, group:
     if action in (Action.STOP_QUEUE, Action.STOP_ENGINE) and group["REASON"] not in ("LOBXMLTOOBIG", "OKSQLSTATE"):
         # The transaction stayed on the queue, and is tried again when that is started.
         received = progress.pulse(engine, half.recvq).row
-        return not received or received["QSTART_TIME"] < latest
+        waits = engine.queues[half.recvq].state != QueueState.ACTIVE if half.recvq in engine.queues else False
+        return not waits and not (received and received["QSTART_TIME"] > latest)
     return True
 
 
