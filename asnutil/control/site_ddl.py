@@ -100,6 +100,8 @@ class SiteDdl:
             case st.RenameTable(old, name) if old[1].startswith(PREFIX) or name.startswith(PREFIX):
                 self.tables[old[0], name] = self._table(*old)._replace(name=name)
                 del self.tables[old]
+            case st.Routine(opening):
+                raise ValueError(f"{opening} is not supported in a reference")
             case st.Drop("TABLE", key):
                 self.tables.pop(key, None)
             case st.Drop("INDEX", (_, name)):
@@ -141,6 +143,8 @@ def _altered(table: Table, alteration: st.Alteration) -> Table:
             return table._replace(indexes=tuple(kept))
         case st.SetDataCapture(on):
             return table._replace(data_capture=on)
+        case st.SetEnforced() | st.SetNumbering() | st.ChangePartitions():
+            return table
     if alteration.column not in table.columns:
         raise ValueError(f"{table.name} has no column {alteration.column}")
     old = table.columns[alteration.column]
@@ -152,6 +156,8 @@ def _altered(table: Table, alteration: st.Alteration) -> Table:
             new = [old._replace(default=old.type.implicit_default if default == "" else default)]
         case st.SetNullable(_, nullable):
             new = [old._replace(nullable=nullable)]
+        case st.SetGenerated(_, generation):
+            new = [old._replace(generated=generation.when if generation else "")]
         case st.RenameColumn(_, name):
             new = [old._replace(name=name)]
     if [c.name for c in new] != [old.name] and any(old.name in index.columns for index in table.indexes):

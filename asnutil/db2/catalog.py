@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from asnutil.db2.database import Database, Row, read
 from asnutil.db2.dialect import Query, dialect
-from asnutil.db2.model import ForeignKey, Grant, Index, Key, Table, Tablespace
+from asnutil.db2.model import Counter, ForeignKey, Grant, Index, Key, Table, Tablespace, Trigger
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import literal, literals
 
@@ -118,14 +118,80 @@ def tablespaces(db: Database) -> dict[tuple[str, str], Tablespace]:
     return {space[:2]: space for space in map(speech.tablespace, read(db, "the catalog", speech.TABLESPACES))}
 
 
+def pending_changes(db: Database, selection: Selection) -> dict[Key, list[str]]:
+    """On z/OS, the tables whose table space waits for a REORG to change it, each with the options that wait."""
+    query = dialect(db.platform).PENDING_CHANGES
+    found = rows_by_table(db, query, selection) if query else {}
+    return {key: sorted({keyword.rstrip() for (keyword,) in rows}) for key, rows in found.items()}
+
+
+def triggers(db: Database, selection: Selection) -> dict[Key, list[Trigger]]:
+    return {
+        key: sorted({Trigger(schema.rstrip(), name.rstrip(), time, event) for schema, name, time, event in rows})
+        for key, rows in rows_by_table(db, dialect(db.platform).TRIGGERS, selection).items()
+    }
+
+
+def sequences(db: Database, selection: Selection) -> dict[Key, Counter]:
+    return _counters(db, dialect(db.platform).SEQUENCES, selection)
+
+
+def identities(db: Database, selection: Selection) -> dict[Key, Counter]:
+    """By table, which has at most one identity column."""
+    return _counters(db, dialect(db.platform).IDENTITIES, selection)
+
+
+def _counters(db: Database, query: Query, selection: Selection) -> dict[Key, Counter]:
+    return {key: _counter(key, rows[0]) for key, rows in sorted(rows_by_table(db, query, selection).items())}
+
+
+def _counter(key: Key, row: Row) -> Counter:
+    column, start, increment, minimum, maximum, cycle, cache, reserved, restart = row
+    return Counter(
+        *key,
+        column.rstrip(),
+        start=int(start),
+        increment=int(increment),
+        minimum=int(minimum),
+        maximum=int(maximum),
+        cycle=cycle == "Y",
+        cache=cache,
+        reserved=None if reserved is None else int(reserved),
+        restart=None if restart is None else int(restart),
+    )
+
+
+class _ForeignKeyRow(NamedTuple):
+    name: str
+    parent_schema: str
+    parent_name: str
+    delete_rule: str
+    enforced: str
+    position: int | None
+    column: str | None
+    parent_column: str | None
+
+
 def foreign_keys(db: Database) -> list[ForeignKey]:
     """All on the server, because a table's children may be in any schema."""
-    rows = rows_by_table(db, dialect(db.platform).FOREIGN_KEYS, Selection())
-    return [
-        ForeignKey(name.rstrip(), child, (parent_schema.rstrip(), parent.rstrip()), rule)
-        for child in sorted(rows)
-        for name, parent_schema, parent, rule in sorted(rows[child])
-    ]
+    found = []
+    for child, rows in sorted(rows_by_table(db, dialect(db.platform).FOREIGN_KEYS, Selection()).items()):
+        ordered = sorted(map(_ForeignKeyRow._make, rows), key=lambda row: (row.name, row.position or 0))
+        found += [_foreign_key(child, list(group)) for _, group in groupby(ordered, lambda row: row.name)]
+    return found
+
+
+def _foreign_key(child: Key, rows: list[_ForeignKeyRow]) -> ForeignKey:
+    first = rows[0]
+    return ForeignKey(
+        first.name.rstrip(),
+        child,
+        (first.parent_schema.rstrip(), first.parent_name.rstrip()),
+        first.delete_rule,
+        tuple(row.column.rstrip() for row in rows if row.column),
+        tuple(row.parent_column.rstrip() for row in rows if row.parent_column),
+        first.enforced != "N",
+    )
 
 
 def has_database(db: Database, name: str) -> bool:

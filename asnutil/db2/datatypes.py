@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from asnutil.db2.model import LOBS, STRINGS, DataType
+from asnutil.db2.model import LOBS, STRINGS, ZONED, DataType
 
 _SYNONYMS = {
     "INT": "INTEGER",
@@ -56,5 +56,5 @@ def data_type(words: str, size: Sequence[str] = (), subtype: str = "") -> DataTy
     if name == "FLOAT":
         return DataType("REAL" if length <= 24 else "DOUBLE")
     if subtype.startswith("WITH "):
-        return DataType("TIMESTAMP WITH TIME ZONE")
+        return DataType(ZONED, length)
     return DataType(name, min(length, 2**31 - 1), scale, bit and name.endswith("CHAR"))

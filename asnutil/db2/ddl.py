@@ -2,8 +2,12 @@
 
 from collections.abc import Iterable
 
-from asnutil.db2.model import Column, Grant, Index, Table
+from asnutil.db2.model import LOBS, ZONED, Column, Counter, ForeignKey, Grant, Index, Table
 from asnutil.db2.sql import identifier, identifiers, qualified
+
+_DELETE_RULES = {"A": "NO ACTION", "R": "RESTRICT", "C": "CASCADE", "N": "SET NULL"}
+# z/OS refuses a character constant as the default of these types (-574), but takes a DEFAULT clause with no value.
+_NO_CONSTANT = (*LOBS, "BINARY", "VARBINARY", ZONED)
 
 
 def name(table: Table) -> str:
@@ -13,6 +17,8 @@ def name(table: Table) -> str:
 def column(column: Column, default: str | None) -> str:
     """A column's definition, with the default as the platform spells it."""
     clauses = [identifier(column.name), str(column.type)]
+    if column.type.name in _NO_CONSTANT and default == column.type.implicit_default:
+        default = ""
     if not column.nullable:
         clauses.append("NOT NULL")
     if column.generated:
@@ -37,6 +43,31 @@ def create_index(table: Table, index: Index) -> str:
 
 def alter(table: Table, clause: str) -> str:
     return f"ALTER TABLE {name(table)}\n  {clause}"
+
+
+def add_foreign_key(key: ForeignKey) -> str:
+    return (
+        f"ALTER TABLE {qualified(*key.child)}\n"
+        f"  ADD CONSTRAINT {identifier(key.name)} FOREIGN KEY ({identifiers(key.columns)})\n"
+        f"  REFERENCES {qualified(*key.parent)} ({identifiers(key.parent_columns)})\n"
+        f"  ON DELETE {_DELETE_RULES[key.delete_rule]}" + ("" if key.enforced else " NOT ENFORCED")
+    )
+
+
+def drop_foreign_key(key: ForeignKey) -> str:
+    return f"ALTER TABLE {qualified(*key.child)}\n  DROP FOREIGN KEY {identifier(key.name)}"
+
+
+def restart(counter: Counter, value: int) -> str:
+    owner = qualified(counter.schema, counter.name)
+    if counter.column:
+        return f"ALTER TABLE {owner} ALTER COLUMN {identifier(counter.column)} RESTART WITH {value}"
+    return f"ALTER SEQUENCE {owner} RESTART WITH {value}"
+
+
+def set_generated(table: Table, column: str, when: str = "BY DEFAULT") -> str:
+    """For an identity column; on LUW also for a row change timestamp."""
+    return f"ALTER TABLE {name(table)} ALTER COLUMN {identifier(column)} SET GENERATED {when}"
 
 
 def grant(table: Table, grant: Grant) -> str:

@@ -22,7 +22,11 @@ class Dialect(Protocol):
     TABLES: Query  # kind, database, table space, data capture flag, incomplete flag
     COLUMNS: Query  # position, then what column() takes
     INDEXES: Query  # index schema, index name, unique rule, position, column, order; a row per key column
-    FOREIGN_KEYS: Query  # by child: its name, the parent's schema and name, the delete rule
+    FOREIGN_KEYS: Query  # by child: the fields of catalog._ForeignKeyRow; a row per column
+    TRIGGERS: Query  # the fields of a Trigger
+    SEQUENCES: Query  # by sequence: the fields of a Counter, from its column on
+    IDENTITIES: Query  # likewise, by table
+    PENDING_CHANGES: Query | None  # the keyword of a pending change to the table's table space
     GRANTS: Query  # what grants() takes
     DEPENDENTS: Sequence[Query]  # VIEW or TRIGGER, its schema, its name
     REORG_PENDING: Query | None

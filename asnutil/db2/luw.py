@@ -15,7 +15,8 @@ COLUMNS = Query(
     "TABSCHEMA",
     "TABNAME",
     # DEFAULT is a CLOB, which would make the driver fetch a row at a time.
-    'COLNO, COLNAME, TYPENAME, LENGTH, SCALE, CODEPAGE, "NULLS", CAST("DEFAULT" AS VARCHAR(254)), GENERATED',
+    'COLNO, COLNAME, TYPENAME, LENGTH, SCALE, CODEPAGE, "NULLS", CAST("DEFAULT" AS VARCHAR(254)), GENERATED, '
+    "IDENTITY, ROWCHANGETIMESTAMP",
     "SYSCAT.COLUMNS",
 )
 INDEXES = Query(
@@ -25,7 +26,24 @@ INDEXES = Query(
     "SYSCAT.INDEXES I JOIN SYSCAT.INDEXCOLUSE K ON K.INDSCHEMA = I.INDSCHEMA AND K.INDNAME = I.INDNAME",
     "K.COLORDER <> 'I'",  # an INCLUDE column is no part of the key
 )
-FOREIGN_KEYS = Query("TABSCHEMA", "TABNAME", "CONSTNAME, REFTABSCHEMA, REFTABNAME, DELETERULE", "SYSCAT.REFERENCES")
+FOREIGN_KEYS = Query(
+    "R.TABSCHEMA",
+    "R.TABNAME",
+    "R.CONSTNAME, R.REFTABSCHEMA, R.REFTABNAME, R.DELETERULE, T.ENFORCED, F.COLSEQ, F.COLNAME, P.COLNAME",
+    "SYSCAT.REFERENCES R "
+    "JOIN SYSCAT.TABCONST T ON T.TABSCHEMA = R.TABSCHEMA AND T.TABNAME = R.TABNAME AND T.CONSTNAME = R.CONSTNAME "
+    "LEFT JOIN SYSCAT.KEYCOLUSE F ON F.TABSCHEMA = R.TABSCHEMA AND F.TABNAME = R.TABNAME AND F.CONSTNAME = R.CONSTNAME "
+    "LEFT JOIN SYSCAT.KEYCOLUSE P ON P.TABSCHEMA = R.REFTABSCHEMA AND P.TABNAME = R.REFTABNAME "
+    "AND P.CONSTNAME = R.REFKEYNAME AND P.COLSEQ = F.COLSEQ",
+)
+TRIGGERS = Query("TABSCHEMA", "TABNAME", "TRIGSCHEMA, TRIGNAME, TRIGTIME, TRIGEVENT", "SYSCAT.TRIGGERS")
+_COUNTER = (
+    "S.START, S.INCREMENT, S.MINVALUE, S.MAXVALUE, S.CYCLE, S.CACHE, "
+    "NULLIF(S.NEXTCACHEFIRSTVALUE, S.START) - S.INCREMENT, CAST(NULL AS INTEGER)"
+)
+SEQUENCES = Query("S.SEQSCHEMA", "S.SEQNAME", f"'', {_COUNTER}", "SYSCAT.SEQUENCES S", "S.SEQTYPE = 'S'")
+IDENTITIES = Query("S.TABSCHEMA", "S.TABNAME", f"S.COLNAME, {_COUNTER}", "SYSCAT.COLIDENTATTRIBUTES S")
+PENDING_CHANGES: Query | None = None
 GRANTS = Query(
     "TABSCHEMA",
     "TABNAME",
@@ -58,7 +76,7 @@ _GENERATED: dict[str, Literal["ALWAYS", "BY DEFAULT"]] = {"A": "ALWAYS", "D": "B
 
 
 def column(row: Row) -> Column:
-    name, type_name, length, scale, codepage, nulls, default, generated = row
+    name, type_name, length, scale, codepage, nulls, default, generated, identity, row_change = row
     type_name = TYPE_NAMES.get(type_name.rstrip(), type_name.rstrip())
     if type_name in STRINGS or type_name in LOBS:
         data_type = DataType(type_name, length, 0, codepage == 0 and type_name.endswith("CHAR"))
@@ -69,7 +87,8 @@ def column(row: Row) -> Column:
     else:
         data_type = DataType(type_name, {8: 16, 16: 34}[length] if type_name == "DECFLOAT" else 0)
     default = None if default is None or default.strip().upper() == "NULL" else default.strip()
-    return Column(name.rstrip(), data_type, nulls == "Y", default, _GENERATED.get(generated, ""))
+    computed = generated in _GENERATED and "Y" not in (identity, row_change)
+    return Column(name.rstrip(), data_type, nulls == "Y", default, _GENERATED.get(generated, ""), computed)
 
 
 def grants(row: Row) -> list[Grant]:

@@ -11,6 +11,7 @@ INTEGERS = {"SMALLINT": 5, "INTEGER": 10, "BIGINT": 19}  # and their decimal dig
 NUMBERS = (*INTEGERS, "DECIMAL", "REAL", "DOUBLE", "DECFLOAT")
 LOBS = ("CLOB", "BLOB", "DBCLOB")
 STRINGS = ("CHAR", "VARCHAR", "GRAPHIC", "VARGRAPHIC", "BINARY", "VARBINARY")
+ZONED = "TIMESTAMP WITH TIME ZONE"
 _BYTES = {"SMALLINT": 2, "INTEGER": 4, "BIGINT": 8, "REAL": 4, "DOUBLE": 8, "DATE": 4, "TIME": 3}
 
 
@@ -23,6 +24,8 @@ class DataType(NamedTuple):
     def __str__(self) -> str:
         if self.name == "DECIMAL":
             return f"DECIMAL({self.length}, {self.scale})"
+        if self.name == ZONED:
+            return f"{DataType('TIMESTAMP', self.length)} WITH TIME ZONE"
         sized = self.length != 6 if self.name == "TIMESTAMP" else self.length > 0
         return self.name + (f"({self.length})" if sized else "") + (" FOR BIT DATA" if self.bit else "")
 
@@ -38,16 +41,16 @@ class DataType(NamedTuple):
     @property
     def implicit_default(self) -> str:
         """What a DEFAULT clause with no value means."""
-        if self.name in ("DATE", "TIME", "TIMESTAMP"):
-            return f"CURRENT {self.name}"
+        if self.name in ("DATE", "TIME", "TIMESTAMP", ZONED):
+            return f"CURRENT {self.name.split()[0]}"
         return "0" if self.name in NUMBERS else "''"
 
     @property
     def row_bytes(self) -> int:
         if self.name == "DECIMAL":
             return self.length // 2 + 1
-        if self.name == "TIMESTAMP":
-            return 7 + (self.length + 1) // 2
+        if self.name in ("TIMESTAMP", ZONED):
+            return (9 if self.name == ZONED else 7) + (self.length + 1) // 2
         if self.name in STRINGS:
             return self.length * (2 if "GRAPHIC" in self.name else 1) + 2 * self.name.startswith("VAR")
         return _BYTES.get(self.name, 6)  # a LOB leaves only its indicator in the row
@@ -59,6 +62,11 @@ class Column(NamedTuple):
     nullable: bool = True
     default: str | None = None  # SQL text: 0, 'N', X'00', CURRENT TIMESTAMP, USER. None for NULL too
     generated: Literal["", "ALWAYS", "BY DEFAULT"] = ""  # an identity, or another value that Db2 makes
+    computed: bool = False  # generated from an expression, or a temporal or audit column. It never takes a value
+
+    @property
+    def identity(self) -> bool:
+        return bool(self.generated) and not self.computed and self.type.name in NUMBERS
 
 
 class Index(NamedTuple):
@@ -100,6 +108,42 @@ class ForeignKey(NamedTuple):
     columns: tuple[str, ...] = ()  # empty where the catalog does not say
     parent_columns: tuple[str, ...] = ()
     enforced: bool = True
+
+
+class Trigger(NamedTuple):
+    schema: str
+    name: str
+    time: str  # the catalog's letter: B before, A after, I instead of
+    event: str  # the catalog's letter: I insert, U update, D delete; on LUW, M for several
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}"
+
+
+class Counter(NamedTuple):
+    """What gives out the values of a sequence or of an identity column."""
+
+    schema: str
+    name: str  # of the sequence, or of the column's table
+    column: str  # "" for a sequence
+    start: int
+    increment: int
+    minimum: int
+    maximum: int
+    cycle: bool
+    cache: int
+    reserved: int | None  # the last value that it has given out or holds in its cache; None if it has given none
+    restart: int | None = None  # a RESTART WITH that no value has been drawn since. LUW's catalog does not show one
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, (self.schema, self.name, self.column)))
+
+    @property
+    def next_value(self) -> int:
+        """Where it goes on once its cache is used up. That may lie beyond its limit."""
+        if self.restart is not None:
+            return self.restart
+        return self.start if self.reserved is None else self.reserved + self.increment
 
 
 class Tablespace(NamedTuple):

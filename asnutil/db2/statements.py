@@ -1,22 +1,48 @@
-"""DDL statements as plain data. db2/grammar.py reads them; the sandbox and REFERENCE= act on them."""
+"""DDL statements as plain data. db2/grammar/ reads them; the sandbox, REFERENCE= and DDL= act on them."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from asnutil.db2.model import Column, DataType, Grant, Index, Table
 
 Name = tuple[str, str]  # the qualifier, or "", and the name
+# The options that were given for a sequence or an identity column: start, increment, minimum, maximum, cycle, cache
+# and restart. None stands for NO MINVALUE, NO MAXVALUE, and RESTART with no value.
+Numbering = dict[str, int | None]
 
 
 class ForeignKey(NamedTuple):
     name: str  # "" unless it is named
     parent: Name
     delete_rule: str = "A"  # the catalog's letter: A no action, R restrict, C cascade, N set null
+    columns: tuple[str, ...] = ()
+    parent_columns: tuple[str, ...] = ()  # empty for the parent's primary key
+    enforced: bool = True
+
+
+class Generation(NamedTuple):
+    when: Literal["ALWAYS", "BY DEFAULT"]
+    identity: Numbering | None = None  # if it says AS IDENTITY
+    expression: str = ""  # SQL text, or ROW BEGIN, ROW START, ROW END or TRANSACTION START ID
+
+
+class AddColumn(NamedTuple):
+    column: Column
+    generation: Generation | None = None
+    default_given: bool = False  # its DEFAULT clause has a value
+
+
+class Ranges(NamedTuple):
+    """PARTITION BY RANGE."""
+
+    columns: tuple[str, ...]
+    listed: int  # how many partitions it lists. On LUW, one that says EVERY stands for several
 
 
 class CreateTable(NamedTuple):
     table: Table  # schema is "" if unqualified. Its indexes are its PRIMARY KEY and UNIQUE constraints
-    identity: tuple[int, int] = (1, 1)  # the start and the increment of its identity column
+    definitions: tuple[AddColumn, ...] = ()  # of its columns, with what a Column does not hold
     foreign_keys: tuple[ForeignKey, ...] = ()
+    ranges: Ranges | None = None
 
 
 class CreateTableLike(NamedTuple):
@@ -47,6 +73,24 @@ class CreateTablespace(NamedTuple):
     lob: bool = False
 
 
+class AlterTablespace(NamedTuple):
+    database: str
+    name: str
+    words: tuple[str, ...]  # all that follow its name
+
+
+class CreateSequence(NamedTuple):
+    sequence: Name
+    type: DataType
+    numbering: Numbering
+    replace: bool = False
+
+
+class AlterSequence(NamedTuple):
+    sequence: Name
+    numbering: Numbering
+
+
 class CreateDatabase(NamedTuple):
     name: str
 
@@ -68,10 +112,12 @@ class CreateTrigger(NamedTuple):
     table: Name
     text: str  # the whole statement
     replace: bool = False
+    time: str = "A"  # as model.Trigger has these two
+    event: str = "I"
 
 
 class Drop(NamedTuple):
-    kind: str  # TABLE, VIEW, ALIAS, INDEX, TRIGGER, TABLESPACE or DATABASE
+    kind: str  # TABLE, VIEW, ALIAS, INDEX, TRIGGER, SEQUENCE, TABLESPACE or DATABASE
     name: Name
     if_exists: bool = False
 
@@ -93,8 +139,10 @@ class Inert(NamedTuple):
     """DDL that changes no table: a comment, a storage group, a privilege on something else."""
 
 
-class AddColumn(NamedTuple):
-    column: Column
+class Routine(NamedTuple):
+    """DDL of a procedure, function, variable or module, whose body is not read."""
+
+    opening: str  # CREATE PROCEDURE
 
 
 class AddKey(NamedTuple):
@@ -133,9 +181,27 @@ class SetDataCapture(NamedTuple):
     on: bool
 
 
-Alteration = (
-    AddColumn | AddKey | DropKey | SetType | SetDefault | SetNullable | RenameColumn | DropColumn | SetDataCapture
-)
+class SetGenerated(NamedTuple):
+    column: str
+    generation: Generation | None  # None makes it an ordinary column
+
+
+class SetNumbering(NamedTuple):
+    column: str
+    numbering: Numbering
+
+
+class SetEnforced(NamedTuple):
+    name: str  # of a foreign key
+    enforced: bool
+
+
+class ChangePartitions(NamedTuple):
+    verb: str  # ADD or ALTER; or ROTATE, ATTACH or DETACH, with which rows come or go
+
+
+ColumnChange = SetType | SetDefault | SetNullable | SetGenerated | SetNumbering | RenameColumn | DropColumn
+Alteration = ColumnChange | AddColumn | AddKey | DropKey | SetEnforced | SetDataCapture | ChangePartitions
 
 
 class AlterTable(NamedTuple):
@@ -143,7 +209,6 @@ class AlterTable(NamedTuple):
     table: str
     alterations: tuple[Alteration, ...]  # without those that change no column or key, such as VOLATILE
     foreign_keys: tuple[ForeignKey, ...] = ()  # that it adds
-    restart: int | None = None  # the next value of its identity column
 
 
 Ddl = (
@@ -152,6 +217,9 @@ Ddl = (
     | CreateAuxiliaryTable
     | CreateIndex
     | CreateTablespace
+    | AlterTablespace
+    | CreateSequence
+    | AlterSequence
     | CreateDatabase
     | CreateView
     | CreateAlias
@@ -161,4 +229,5 @@ Ddl = (
     | Drop
     | Authorize
     | Inert
+    | Routine
 )

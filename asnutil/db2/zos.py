@@ -6,7 +6,7 @@ from typing import Literal
 from asnutil.db2 import ddl
 from asnutil.db2.database import Row
 from asnutil.db2.dialect import Query
-from asnutil.db2.model import LOBS, STRINGS, Column, DataType, Grant, Index, Placement, Table, Tablespace
+from asnutil.db2.model import LOBS, STRINGS, ZONED, Column, DataType, Grant, Index, Placement, Table, Tablespace
 from asnutil.db2.plan import Step
 from asnutil.db2.sql import identifier, identifiers, qualified, quoted
 
@@ -25,7 +25,33 @@ INDEXES = Query(
     "SYSIBM.SYSINDEXES I JOIN SYSIBM.SYSKEYS K ON K.IXCREATOR = I.CREATOR AND K.IXNAME = I.NAME",
     "K.ORDERING <> ' '",  # an INCLUDE column is no part of the key
 )
-FOREIGN_KEYS = Query("CREATOR", "TBNAME", "RELNAME, REFTBCREATOR, REFTBNAME, DELETERULE", "SYSIBM.SYSRELS")
+FOREIGN_KEYS = Query(
+    "R.CREATOR",
+    "R.TBNAME",
+    "R.RELNAME, R.REFTBCREATOR, R.REFTBNAME, R.DELETERULE, R.ENFORCED, "
+    "F.COLSEQ, F.COLNAME, COALESCE(K.COLNAME, C.NAME)",
+    "SYSIBM.SYSRELS R "
+    "LEFT JOIN SYSIBM.SYSFOREIGNKEYS F ON F.CREATOR = R.CREATOR AND F.TBNAME = R.TBNAME AND F.RELNAME = R.RELNAME "
+    # SYSRELS names the parent's index unless the parent key is the primary key.
+    "LEFT JOIN SYSIBM.SYSKEYS K ON K.IXCREATOR = R.IXOWNER AND K.IXNAME = R.IXNAME AND K.COLSEQ = F.COLSEQ "
+    "LEFT JOIN SYSIBM.SYSCOLUMNS C ON C.TBCREATOR = R.REFTBCREATOR AND C.TBNAME = R.REFTBNAME AND C.KEYSEQ = F.COLSEQ",
+)
+TRIGGERS = Query("TBOWNER", "TBNAME", '"SCHEMA", NAME, TRIGTIME, TRIGEVENT', "SYSIBM.SYSTRIGGERS")
+_COUNTER = "S.START, S.INCREMENT, S.MINVALUE, S.MAXVALUE, S.CYCLE, S.CACHE, S.MAXASSIGNEDVAL, S.RESTARTWITH"
+SEQUENCES = Query('S."SCHEMA"', "S.NAME", f"'', {_COUNTER}", "SYSIBM.SYSSEQUENCES S", "S.SEQTYPE = 'S'")
+IDENTITIES = Query(
+    "D.DCREATOR",
+    "D.DNAME",
+    f"D.DCOLNAME, {_COUNTER}",
+    "SYSIBM.SYSSEQUENCESDEP D JOIN SYSIBM.SYSSEQUENCES S ON S.SEQUENCEID = D.BSEQUENCEID",
+    "D.DTYPE = 'I' AND S.SEQTYPE = 'I'",
+)
+PENDING_CHANGES: Query | None = Query(
+    "T.CREATOR",
+    "T.NAME",
+    "P.OPTION_KEYWORD",
+    "SYSIBM.SYSTABLES T JOIN SYSIBM.SYSPENDINGDDL P ON P.DBNAME = T.DBNAME AND P.TSNAME = T.TSNAME",
+)
 GRANTS = Query(
     "TCREATOR",
     "TTNAME",
@@ -56,15 +82,13 @@ TYPE_NAMES = {
     "LONGVARG": "VARGRAPHIC",
     "VARBIN": "VARBINARY",
     "TIMESTMP": "TIMESTAMP",
-    "TIMESTZ": "TIMESTAMP WITH TIME ZONE",
+    "TIMESTZ": ZONED,
 }
+# Codes of SYSCOLUMNS.DEFAULT: row begin, row end, transaction start, special register, session variable, operation.
+_COMPUTED = ("Q", "R", "X", "a", "b", "d")
 _GENERATED: dict[str, Literal["ALWAYS", "BY DEFAULT"]] = {
-    "A": "ALWAYS",
-    "E": "ALWAYS",
-    "I": "ALWAYS",
-    "D": "BY DEFAULT",
-    "F": "BY DEFAULT",
-    "J": "BY DEFAULT",
+    **dict.fromkeys(("A", "E", "I", *_COMPUTED), "ALWAYS"),
+    **dict.fromkeys(("D", "F", "J"), "BY DEFAULT"),
 }
 _ATTRIBUTES_LOST = (
     "Db2 makes this table space itself, because the table has a LOB or no named database. "
@@ -75,29 +99,41 @@ _POOLS = {8: "BP8K0", 16: "BP16K0", 32: "BP32K"}
 
 def column(row: Row) -> Column:
     name, type_name, length, length2, scale, subtype, nulls, code, value = row
-    type_name = TYPE_NAMES.get(type_name.rstrip(), type_name.rstrip())
-    if type_name in STRINGS or type_name in LOBS:
-        bit = subtype == "B" and type_name.endswith("CHAR")
-        data_type = DataType(type_name, length2 if type_name in LOBS else length, 0, bit)
-    elif type_name == "DECIMAL":
-        data_type = DataType(type_name, length, scale)
-    elif type_name == "TIMESTAMP":
-        data_type = DataType(type_name, 6 if length == 10 and not scale else scale)
-    elif type_name == "FLOAT":
-        data_type = DataType("REAL" if length == 4 else "DOUBLE")
-    else:
-        data_type = DataType(type_name, {8: 16, 16: 34}[length] if type_name == "DECFLOAT" else 0)
-    default = {
-        **dict.fromkeys("178", quoted(value or "")),
-        **dict.fromkeys("2349", value),
-        "5": f"X'{value}'",
-        "6": f"UX'{value}'",
-        "B": data_type.implicit_default,
-        "Y": None if nulls == "Y" else data_type.implicit_default,
-        "S": "CURRENT SQLID",
-        "U": "USER",
-    }.get(code)
-    return Column(name.rstrip(), data_type, nulls == "Y", default, _GENERATED.get(code, ""))
+    data_type, nullable = _data_type(type_name.rstrip(), length, length2, scale, subtype), nulls == "Y"
+    default = None if code == "Y" and nullable else _default(code, value, data_type)
+    return Column(name.rstrip(), data_type, nullable, default, _GENERATED.get(code, ""), code in _COMPUTED)
+
+
+def _data_type(name: str, length: int, lob_length: int, scale: int, subtype: str) -> DataType:
+    name = TYPE_NAMES.get(name, name)
+    if name in LOBS:
+        return DataType(name, lob_length)
+    if name in STRINGS:
+        return DataType(name, length, bit=subtype == "B" and name.endswith("CHAR"))
+    if name == "DECIMAL":
+        return DataType(name, length, scale)
+    if name == "TIMESTAMP" and length == 10 and not scale:  # made before a timestamp had a precision
+        return DataType(name, 6)
+    if name in ("TIMESTAMP", ZONED):
+        return DataType(name, scale)
+    if name == "FLOAT":
+        return DataType("REAL" if length == 4 else "DOUBLE")
+    return DataType(name, {8: 16, 16: 34}[length] if name == "DECFLOAT" else 0)
+
+
+def _default(code: str, value: str | None, data_type: DataType) -> str | None:
+    match code:
+        case "1" | "7" | "8":
+            return quoted(value or "")
+        case "2" | "3" | "4" | "9":
+            return value
+        case "5":
+            return f"X'{value}'"
+        case "6":
+            return f"UX'{value}'"
+        case "B" | "Y":
+            return data_type.implicit_default
+    return {"S": "CURRENT SQLID", "U": "USER"}.get(code)
 
 
 def grants(row: Row) -> list[Grant]:
