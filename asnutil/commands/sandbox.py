@@ -1,12 +1,13 @@
 """create a subsystem in the sandbox, or copy a real one's control tables into it
 
 Usage: asnutil sandbox create NAME --platform zos|luw
-       asnutil sandbox copy NAME --schema S [--schema S ...] [--history]
+       asnutil sandbox copy NAME --schema S [--schema S ...] [--history] [--tables]
 
 The sandbox is the directory that ASNUTIL_SANDBOX names. Neither command replaces anything in it.
 
 copy sends the real NAME nothing but queries. It takes each schema's tables, indexes, grants and configuration rows,
-and with --history the monitor, trace and signal rows too.
+and with --history the monitor, trace and signal rows too. --tables adds the definitions of the tables that those
+schemas replicate, with no rows.
 """
 
 import argparse
@@ -48,11 +49,12 @@ def main(args: list[str], site: Site) -> int:
     create.add_argument("--platform", required=True, type=lambda v: v.lower().replace("/", ""), choices=PLATFORM_NAMES)
     copy.add_argument("--schema", required=True, action="append", type=_checked(SCHEMA.parse))
     copy.add_argument("--history", action="store_true")
+    copy.add_argument("--tables", action="store_true")
     given = parser.parse_args([*map(str.lower, args[:1]), *args[1:]])
     if not site.sandbox or not site.settings["ASNUTIL_SANDBOX"]:
         raise msg.NO_SANDBOX.error()
     if given.verb == "copy":
-        _copy(site, site.sandbox, given.name, sorted(set(given.schema)), given.history)
+        _copy(site, site.sandbox, given.name, sorted(set(given.schema)), given.history, given.tables)
     else:
         from asnutil.sandbox.files import create as create_subsystem
 
@@ -61,13 +63,15 @@ def main(args: list[str], site: Site) -> int:
     return DONE
 
 
-def _copy(site: Site, sandbox: str, name: str, schemas: list[str], history: bool) -> None:
+def _copy(site: Site, sandbox: str, name: str, schemas: list[str], history: bool, tables: bool) -> None:
     from asnutil.sandbox.copying import copy
 
     with closing(site.connect_real(name)) as source:
-        copied = copy(source, sandbox, schemas, history)
+        copied = copy(source, sandbox, schemas, history, tables)
     report = Report("sandbox", say)
     report.table(((".".join(table), rows) for table, rows in copied.rows.items()), ("TABLE", "ROWS COPIED"))
     report.say(*(msg.SHARED_KEPT(table=".".join(table)) for table in copied.kept))
+    if copied.missing:
+        report.say(msg.NOT_IN_CATALOG(tables=some(map(".".join, copied.missing)), name=name))
     total = sum(rows or 0 for rows in copied.rows.values())
     report.say(msg.COPIED(tables=len(copied.rows), rows=total, schemas=some(schemas), name=name, sandbox=sandbox))

@@ -101,9 +101,10 @@ def grants(db: Database, selection: Selection) -> dict[Key, list[Grant]]:
 def dependents(db: Database, selection: Selection) -> dict[Key, list[tuple[str, str]]]:
     """The views and triggers on each table, as (VIEW or TRIGGER, name)."""
     found: dict[Key, list[tuple[str, str]]] = defaultdict(list)
-    for query in dialect(db.platform).DEPENDENTS:
-        for key, rows in rows_by_table(db, query, selection).items():
-            found[key] += sorted({(kind, f"{schema.rstrip()}.{name.rstrip()}") for kind, schema, name in rows})
+    for key, rows in rows_by_table(db, dialect(db.platform).VIEWS, selection).items():
+        found[key] += sorted({("VIEW", f"{schema.rstrip()}.{name.rstrip()}") for schema, name in rows})
+    for key, on_it in triggers(db, selection).items():
+        found[key] += [("TRIGGER", str(trigger)) for trigger in on_it]
     return dict(found)
 
 
@@ -235,5 +236,4 @@ class Catalog:
     @cached_property
     def triggers(self) -> dict[Key, list[str]]:
         """The names of all on the server, by table."""
-        rows = rows_by_table(self.db, dialect(self.db.platform).DEPENDENTS[-1], Selection())
-        return {key: sorted({f"{schema.rstrip()}.{name.rstrip()}" for _, schema, name in rows[key]}) for key in rows}
+        return {key: list(map(str, found)) for key, found in triggers(self.db, Selection()).items()}

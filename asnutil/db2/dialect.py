@@ -24,11 +24,12 @@ class Dialect(Protocol):
     INDEXES: Query  # index schema, index name, unique rule, position, column, order; a row per key column
     FOREIGN_KEYS: Query  # by child: the fields of catalog._ForeignKeyRow; a row per column
     TRIGGERS: Query  # the fields of a Trigger
+    EXPRESSIONS: Query  # a computed column, and the text after GENERATED ALWAYS
     SEQUENCES: Query  # by sequence: the fields of a Counter, from its column on
     IDENTITIES: Query  # likewise, by table
     PENDING_CHANGES: Query | None  # the keyword of a pending change to the table's table space
     GRANTS: Query  # what grants() takes
-    DEPENDENTS: Sequence[Query]  # VIEW or TRIGGER, its schema, its name
+    VIEWS: Query  # the schema and name of a view on the table
     REORG_PENDING: Query | None
     TABLESPACES: str  # what tablespace() takes
     USER: str  # the register that holds the id which a script's grants come from

@@ -57,6 +57,13 @@ ALREADY_COPIED = Entry(
 SHARED_KEPT = Entry(
     238,
     DONE,
-    "The sandbox already has {table}, which all schemas share. It was kept as it is.",
-    "An earlier copy or rehearsal made the table, and a copy replaces nothing.",
+    "The sandbox already has {table}, from an earlier copy or rehearsal. It was kept as it is.",
+    "Several schemas can share a table, and a copy replaces nothing.",
+)
+NOT_IN_CATALOG = Entry(
+    239,
+    DONE,
+    "Subscriptions name {tables}, which the catalog of {name} does not have as tables. The copy lacks them too.",
+    "The table was dropped, or the target is a stored procedure. ASNQSTAT reports a subscription that has lost its "
+    "table.",
 )

@@ -7,18 +7,16 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from asnutil.db2 import catalog, ddl
-from asnutil.db2.catalog import Selection
+from asnutil.db2 import ddl
+from asnutil.db2.catalog import Selection, selection_of
 from asnutil.db2.database import Database, SqlError, read
-from asnutil.db2.dialect import dialect
-from asnutil.db2.model import Table
-from asnutil.db2.sql import identifiers, literals
+from asnutil.db2.sql import identifiers, qualified
 from asnutil.db2.statements import Name
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
-from asnutil.sandbox import files, storage
-from asnutil.sandbox.objects import Relation, Space, StoredIndex, Trigger
-from asnutil.sandbox.sql import spaces
+from asnutil.sandbox import files, originals, storage
+from asnutil.sandbox.objects import Relation
+from asnutil.sandbox.originals import Original
 from asnutil.sandbox.subsystem import Subsystem
 
 SHARED = Selection(["ASN"], ["IBMQREP_MCGPARMS", "IBMQREP_MCGSYNC"])
@@ -32,41 +30,66 @@ _CONFIGURATION = re.compile(
     re.X,
 )
 _HISTORY = re.compile(r"IBM(QREP|SNAP)_(\w*(MON|TRACE|TRAIL)|SIGNAL|IGNTRANTRC|APPEVENTS|ALERTS)")
+_REPLICATED = {"IBMQREP_SUBS": "SOURCE_OWNER, SOURCE_NAME", "IBMQREP_TARGETS": "TARGET_OWNER, TARGET_NAME"}
 
 
 class Copied(NamedTuple):
     rows: dict[Name, int | None]  # None where only the definition was copied
-    kept: list[Name]  # shared tables that the sandbox already had
+    kept: list[Name]  # shared and replicated tables that the sandbox already had
+    missing: list[Name]  # replicated tables that the source's catalog lacks
 
 
-def copy(source: Database, sandbox: str, schemas: Collection[str], history: bool) -> Copied:
+def copy(source: Database, sandbox: str, schemas: Collection[str], history: bool, tables: bool = False) -> Copied:
     """Whole or not at all."""
-    own = list(_relations(source, Selection(schemas)))
-    for schema in schemas:
-        if not any(r.table.schema == schema and r.table.name.startswith(("IBMQREP_", "IBMSNAP_")) for r, _ in own):
-            raise msg.NOTHING_TO_COPY.error(name=source.name, schema=schema)
-    found = own + ([] if "ASN" in schemas else list(_relations(source, SHARED)))
-    copied = Copied({}, [])
+    control = _control_tables(source, schemas)
+    wanted = _replicated(source, control) - set(control) if tables else set()
+    replicated = originals.tables(source, selection_of(wanted), wanted) if wanted else {}
+    found = control | replicated
     with _target(source, sandbox) as (subsystem, path):
-        for relation, _ in found:
-            if not subsystem.relation(relation.key):
-                continue
-            if relation.table.schema not in SHARED.schemas or relation.table.name not in SHARED.names:
-                raise msg.ALREADY_COPIED.error(name=source.name, problem=f"already has {relation.table}", path=path)
-            copied.kept.append(relation.key)
-        for relation, _ in found:
-            if relation.key not in copied.kept:
-                name = relation.table.name
-                wanted = _CONFIGURATION.fullmatch(name) or (history and _HISTORY.fullmatch(name))
-                readable = relation.table.kind == "T" and not relation.table.incomplete
-                copied.rows[relation.key] = _fill(subsystem, source, relation) if wanted and readable else None
-                if copied.rows[relation.key] is None:
-                    subsystem.save(relation)
-        for relation, views in found:
-            _add_views(subsystem, relation.key, views)
-        for space in _spaces(source, {relation.table.database for relation, _ in found}):
-            spaces.save(subsystem, space)
-    return copied
+        kept = [key for key in found if subsystem.relation(key)]
+        if clashes := [key for key in kept if key in control and not _is_shared(key)]:
+            raise msg.ALREADY_COPIED.error(name=source.name, problem=f"already has {'.'.join(clashes[0])}", path=path)
+        rows: dict[Name, int | None] = {key: None for key in found if key not in kept}
+        for key in rows:
+            originals.define(subsystem, found[key])
+            if key in control and _brings_rows(found[key].relation, history):
+                rows[key] = _fill(subsystem, source, found[key].relation)
+        originals.define_surroundings(subsystem, source, found.values())
+        if replicated:
+            originals.define_foreign_keys(subsystem, source, rows)
+            originals.define_sequences(subsystem, source, {schema for schema, _ in replicated})
+    return Copied(rows, kept, sorted(wanted - set(replicated)))
+
+
+def _control_tables(source: Database, schemas: Collection[str]) -> dict[Name, Original]:
+    """With whatever else lies in their schemas."""
+    found = originals.tables(source, Selection(schemas))
+    with_control_tables = {schema for schema, name in found if name.startswith(("IBMQREP_", "IBMSNAP_"))}
+    for schema in schemas:
+        if schema not in with_control_tables:
+            raise msg.NOTHING_TO_COPY.error(name=source.name, schema=schema)
+    return found if "ASN" in schemas else found | originals.tables(source, SHARED)
+
+
+def _replicated(source: Database, control: Collection[Name]) -> set[Name]:
+    """The sources of each Q Capture and the targets of each Q Apply."""
+    found = set()
+    for schema, name in control:
+        if name in _REPLICATED:
+            sql = f"SELECT DISTINCT {_REPLICATED[name]} FROM {qualified(schema, name)} FOR READ ONLY WITH UR"
+            found |= {(owner.rstrip(), table.rstrip()) for owner, table in read(source, f"{schema}.{name}", sql)}
+    return found
+
+
+def _is_shared(key: Name) -> bool:
+    schema, name = key
+    return schema in SHARED.schemas and name in SHARED.names
+
+
+def _brings_rows(relation: Relation, history: bool) -> bool:
+    table = relation.table
+    wanted = _CONFIGURATION.fullmatch(table.name) or (history and _HISTORY.fullmatch(table.name))
+    return bool(wanted) and table.kind == "T" and not table.incomplete
 
 
 @contextmanager
@@ -89,28 +112,6 @@ def _target(source: Database, sandbox: str) -> Iterator[tuple[Subsystem, str]]:
             raise msg.CANNOT_CREATE.error(name=name, path=path, reason=error) from None
 
 
-def _relations(source: Database, selection: Selection) -> Iterator[tuple[Relation, list[Name]]]:
-    """Each with the views that stand on it."""
-    speech = dialect(source.platform)
-    grants, pending = catalog.grants(source, selection), catalog.reorg_pending(source, selection)
-    index_rows = catalog.rows_by_table(source, speech.INDEXES, selection)
-    dependents = [catalog.rows_by_table(source, query, selection) for query in speech.DEPENDENTS]
-    for key, table in catalog.tables(source, selection).items():
-        # The rule N is UNIQUE WHERE NOT NULL.
-        details = {name.rstrip(): (schema.rstrip(), rule == "N") for schema, name, rule, *_ in index_rows[key]}
-        # An index on an expression has keys that are no columns.
-        indexes = [(i, *details[i.name]) for i in table.indexes if set(i.columns) <= set(table.columns)]
-        users = sorted({(kind, s.rstrip(), n.rstrip()) for rows in dependents for kind, s, n in rows[key]})
-        relation = Relation(
-            table._replace(indexes=tuple(index for index in table.indexes if index.kind == "primary")),
-            tuple(StoredIndex(schema, index, nulls_distinct) for index, schema, nulls_distinct in indexes),
-            tuple(grant._replace(kind=grant.kind.replace("USER", "")) for grant in grants.get(key, ())),
-            tuple(Trigger(schema, name, "") for kind, schema, name in users if kind == "TRIGGER"),
-            reorg_pending=key in pending,
-        )
-        yield relation, [(schema, name) for kind, schema, name in users if kind == "VIEW"]
-
-
 def _fill(subsystem: Subsystem, source: Database, relation: Relation) -> int:
     table = relation.table
     subsystem.ready_for_rows(relation._replace(reorg_pending=False))
@@ -122,30 +123,5 @@ def _fill(subsystem: Subsystem, source: Database, relation: Relation) -> int:
         raise db2_msg.CANNOT_READ_TABLE.error(
             what=table, db=source.name, sqlcode=error.sqlcode, text=error.text
         ) from None
-    for column in table.columns.values():
-        if column.generated and column.type.name not in ("ROWID", "TIMESTAMP"):
-            name, stored = storage.stored_name(column.name), storage.table_name(relation.key)
-            [(highest,)] = subsystem.sqlite.execute(f"SELECT max(CAST({name} AS INTEGER)) FROM {stored}")
-            relation = relation._replace(identity=((highest or 0) + 1, 1))
     subsystem.save(relation._replace(stored=True))
     return count
-
-
-def _add_views(subsystem: Subsystem, base: Name, views: list[Name]) -> None:
-    """By name only: what matters to a migration is that they are there."""
-    for name in views:
-        view = subsystem.relation(name) or Relation(Table(*name, {}, kind="V"))
-        if base not in view.bases:
-            subsystem.save(view._replace(bases=(*view.bases, base)))
-
-
-def _spaces(source: Database, databases: set[str]) -> Iterator[Space]:
-    """All of them on LUW. On z/OS those of these databases, whose names a new table space must avoid."""
-    if source.platform == "luw":
-        for name, size in read(source, "the catalog", dialect("luw").TABLESPACES):
-            yield Space("", name.rstrip(), size // 1024)
-        return
-    columns = "DBNAME, NAME, PGSIZE, TYPE, IMPLICIT, PARTITIONS"
-    sql = f"SELECT {columns} FROM SYSIBM.SYSTABLESPACE WHERE DBNAME IN ({literals(sorted(databases))})"
-    for database, name, page, kind, implicit, partitions in read(source, "the catalog", sql):
-        yield Space(database.rstrip(), name.rstrip(), page, kind, implicit == "Y", partitions)

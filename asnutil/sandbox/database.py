@@ -11,10 +11,10 @@ from asnutil.db2.database import MAX_STATEMENT, Result, Row, SqlError
 from asnutil.db2.model import DataType
 from asnutil.db2.sql import qualified
 from asnutil.db2.statements import Name
-from asnutil.sandbox import files, log, storage
+from asnutil.sandbox import files, log
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.sql.changes import Changes
+from asnutil.sandbox.sql.dml import Change, Changes, complete
 from asnutil.sandbox.sql.expr import UNTYPED, USER, Expr
 from asnutil.sandbox.sql.functions.aggregates import DecimalSum
 from asnutil.sandbox.sql.queries import Queries
@@ -25,6 +25,8 @@ _FIRST = re.compile(r"(?:\s|--.*|/\*(?s:.*?)\*/)*+(\w*)")
 _QUERIES = ("SELECT", "WITH", "VALUES", "")
 _CHANGES = ("INSERT", "UPDATE", "DELETE")
 _DDL = ("CREATE", "ALTER", "DROP", "RENAME", "GRANT", "REVOKE", "COMMENT", "LABEL")
+# SQLite swallows what a callback raises. One that has left no failure was stopped by a signal.
+_INTERRUPTED = ("interrupted", "user-defined function raised exception")
 _REGISTERS = {
     "zos": ("APPLICATION COMPATIBILITY", "RULES"),
     "luw": ("LOCK TIMEOUT", "ISOLATION", "NLS_STRING_UNITS"),
@@ -35,7 +37,7 @@ class _Translation(NamedTuple):
     sql: str
     markers: int
     items: Sequence[Expr] = ()
-    target: Name = ("", "")
+    change: Change | None = None
 
 
 def connect(sandbox: str, name: str, user: str = USER) -> "SandboxDatabase":
@@ -49,6 +51,7 @@ class SandboxDatabase:
         self.name, self.platform, self.server = name, self._context.platform, self._context.server
         self._path, self._sqlite, self._subsystem = path, self._context.sqlite, Subsystem(self._context)
         self._sqlite.create_window_function("decimal_total", 1, DecimalSum)
+        self._sqlite.set_progress_handler(lambda: None, 1_000_000)  # Python sees a signal only while its code runs
         self._translations: dict[str, _Translation] = {}
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
         self._data_version = None
@@ -69,14 +72,10 @@ class SandboxDatabase:
                 return result
             if verb in _CHANGES:
                 with self._writing():
-                    change = self._translated(sql, verb)
-                    cursor = self._run(change, values)
-                    affected = cursor.rowcount
-                    if cursor.description:
-                        relation, logged = self._subsystem.existing(change.target), log.newest(self._sqlite)
-                        affected = storage.replace(self._sqlite, relation.table, cursor.fetchall())
-                        log.join_updates(self._sqlite, relation, logged)
-                self._subsystem.written.add(change.target)
+                    translation = self._translated(sql, verb)
+                    assert translation.change
+                    affected = complete(self._subsystem, translation.change, self._run(translation, values))
+                self._subsystem.written.add(translation.change.target)
                 return Result((), (), affected)
             self._translations.clear()  # they hold definitions and registers
             self._subsystem.defaults.clear()
@@ -139,8 +138,8 @@ class SandboxDatabase:
                 self._translations.clear()
             reader = Changes(self._subsystem, sql)
             if verb in _CHANGES:
-                target, text = reader.change()
-                self._translations[sql] = _Translation(text, reader.markers[-1], target=target.key)
+                change = reader.change()
+                self._translations[sql] = _Translation(change.sql, reader.markers[-1], change=change)
             else:
                 select = reader.query()
                 reader.finish()
@@ -258,6 +257,8 @@ class SandboxDatabase:
         try:
             yield
         except (Rejected, sqlite3.Error, RecursionError, UnicodeEncodeError) as error:
+            if str(error) in _INTERRUPTED and not self._context.failure:
+                raise KeyboardInterrupt from None
             rejected = self._rejection(error)
             raise SqlError(self.name, rejected.sqlcode, rejected.sqlstate, str(rejected)) from None
 

@@ -70,12 +70,15 @@ def open_file(path: str, name: str) -> tuple[Context, tuple[int, int]]:
 
 def _migrate(context: Context) -> None:
     """Bring a file of format 1 to format 2, whole or not at all."""
+    from asnutil.sandbox.catalog_tables import upgrade_format_1
+
     sqlite = context.sqlite
     sqlite.execute("BEGIN IMMEDIATE")
     if sqlite.execute("PRAGMA user_version").fetchall()[0][0] == 1:  # or another job was first
         for statement in ADDED_IN_2.split(";"):
             sqlite.execute(statement)
         subsystem = Subsystem(context)
+        upgrade_format_1(subsystem)
         for name in sqlite.execute("SELECT schema, name FROM objects WHERE kind = 'TABLE'").fetchall():
             log.watch(sqlite, subsystem.existing(name))
         sqlite.execute("PRAGMA user_version = 2")
@@ -85,7 +88,7 @@ def _migrate(context: Context) -> None:
 @contextmanager
 def creating(sandbox: str, name: str, platform: Platform, server: str, version: tuple[int, int]) -> Iterator[Subsystem]:
     """A new subsystem, which appears only when the block ends well, and never in the place of another."""
-    from asnutil.sandbox.sql.ddl import create_catalog
+    from asnutil.sandbox.catalog_tables import create_catalog
 
     path = path_of(sandbox, name)
     draft = f"{path}.{os.getpid()}.part"

@@ -1,11 +1,11 @@
 """What a subsystem holds, as plain data and as the JSON in its file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from asnutil.db2.model import Column, DataType, Grant, Index, Table
-from asnutil.db2.statements import ForeignKey, Name
+from asnutil.db2.statements import Name
 
 CatalogRow = tuple[Name, dict[str, object]]  # a catalog table, and values by column
 
@@ -15,11 +15,31 @@ class StoredIndex(NamedTuple):
     definition: Index
     nulls_distinct: bool = False
 
+    @property
+    def name(self) -> Name:
+        return self.schema, self.definition.name
 
-class Trigger(NamedTuple):
+
+class StoredTrigger(NamedTuple):
     schema: str
     name: str
     text: str
+    time: str = " "
+    event: str = " "
+
+
+class StoredForeignKey(NamedTuple):
+    name: str
+    parent: Name
+    delete_rule: str
+    columns: tuple[str, ...] = ()  # format 1 did not keep them
+    parent_columns: tuple[str, ...] = ()
+    enforced: bool = True
+    parent_key: Name = ("", "")  # on LUW the parent's constraint; on z/OS its index, unless that is the primary key
+
+    @property
+    def checked(self) -> bool:
+        return self.enforced and bool(self.columns)
 
 
 class Relation(NamedTuple):
@@ -28,11 +48,11 @@ class Relation(NamedTuple):
     table: Table  # its indexes are its PRIMARY KEY and UNIQUE constraints
     indexes: tuple[StoredIndex, ...] = ()
     grants: tuple[Grant, ...] = ()
-    triggers: tuple[Trigger, ...] = ()
+    triggers: tuple[StoredTrigger, ...] = ()
     bases: tuple[Name, ...] = ()  # what a view, an alias or an auxiliary table stands on
-    identity: tuple[int, int] = (1, 1)
+    expressions: Mapping[str, str] = {}  # of its generated columns
     lobs_pending: tuple[str, ...] = ()  # z/OS: LOB columns without their auxiliary table and index
-    foreign_keys: tuple[ForeignKey, ...] = ()  # shown, and not enforced
+    foreign_keys: tuple[StoredForeignKey, ...] = ()
     query: str = ""  # of a view. For an auxiliary table, the column that it stores
     default_schema: str = ""  # of that query
     widths: Sequence[int] = ()  # the number of columns in each base then, which is what its * stands for
@@ -54,15 +74,9 @@ class Relation(NamedTuple):
 
     def unique_rule(self, index: Index) -> str:
         """As both catalogs show it."""
-        first = next(
-            (
-                each.definition
-                for each in self.indexes
-                if each.definition.unique and each.definition.columns == self.primary_key
-            ),
-            None,
-        )
-        return "P" if index == first else "U" if index.unique else "D"
+        unique = (each.definition for each in self.indexes if each.definition.unique)
+        primary = next((each for each in unique if each.columns == self.primary_key), None)
+        return "P" if index == primary else "U" if index.unique else "D"
 
     def privileges(self) -> dict[tuple[str, str], dict[str, object]]:
         """The catalogs' flags, by the kind and name of the grantee."""
@@ -75,6 +89,9 @@ class Relation(NamedTuple):
     def changed(self, columns: dict[str, Column]) -> "Relation":
         return self._replace(table=self.table._replace(columns=columns))
 
+    def with_column(self, column: Column) -> "Relation":
+        return self.changed({**self.table.columns, column.name: column})
+
     def keyed(self, keys: list[Index]) -> "Relation":
         return self._replace(table=self.table._replace(indexes=tuple(keys)))
 
@@ -86,22 +103,30 @@ class Space(NamedTuple):
     kind: str = "G"  # as z/OS shows it: G by growth, R by range, O for LOBs, blank for the older, segmented kind
     implicit: bool = False
     partitions: int = 1
+    pending: Sequence[str] = ()  # z/OS: the options whose change waits for a REORG
 
 
 def relation_from(text: str) -> Relation:
-    table, indexes, grants, triggers, bases, identity, lobs, foreign_keys, *rest = json.loads(text)
-    columns = {name: Column(name, DataType(*type), *more) for name, type, *more in table[2].values()}
-    return Relation(
-        Table(table[0], table[1], columns, tuple(_index(*key) for key in table[3]), *table[4:]),
-        tuple(StoredIndex(schema, _index(*index), sparse) for schema, index, sparse in indexes),
-        tuple(Grant(kind, grantee, tuple(held), grantable) for kind, grantee, held, grantable in grants),
-        tuple(Trigger(*trigger) for trigger in triggers),
-        tuple(map(tuple, bases)),
-        tuple(identity),
-        tuple(lobs),
-        tuple(ForeignKey(name, tuple(parent), rule) for name, parent, rule in foreign_keys),
-        *rest,
+    """JSON keeps the order of a record's fields, and makes a list of each record and tuple."""
+    raw: Any = Relation(*json.loads(text))
+    return Relation(*raw)._replace(
+        table=_table(Table(*raw.table)),
+        indexes=tuple(StoredIndex(schema, _index(*index), distinct) for schema, index, distinct in raw.indexes),
+        grants=tuple(Grant(kind, grantee, tuple(held), grantable) for kind, grantee, held, grantable in raw.grants),
+        triggers=tuple(StoredTrigger(*trigger) for trigger in raw.triggers),
+        bases=tuple(map(tuple, raw.bases)),
+        lobs_pending=tuple(raw.lobs_pending),
+        foreign_keys=tuple(StoredForeignKey(*map(_frozen, key)) for key in raw.foreign_keys),
     )
+
+
+def _table(raw: Any) -> Table:
+    columns = {name: Column(name, DataType(*type), *more) for name, type, *more in raw.columns.values()}
+    return Table(*raw)._replace(columns=columns, indexes=tuple(_index(*key) for key in raw.indexes))
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
 
 
 def _index(name: str, kind: Any, columns: list[str], descending: list[str]) -> Index:

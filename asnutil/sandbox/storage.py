@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from asnutil.db2.model import Index, Table
+from asnutil.db2.model import Column, Index, Table
 from asnutil.db2.statements import Name
 from asnutil.sandbox.sql.expr import Expr
 
@@ -19,6 +19,11 @@ def stored_name(name: str) -> str:
     return '"' + re.sub(r"[a-z^]", r"^\g<0>", name).replace('"', '""') + '"'
 
 
+def compared_name(column: Column) -> str:
+    return Expr(stored_name(column.name), column.type).key
+
+
+@cache
 def table_name(name: Name, suffix: str = "") -> str:
     return stored_name(".".join(part.replace("\\", "\\\\").replace(".", "\\.") for part in name) + suffix)
 
@@ -43,7 +48,7 @@ def replace(sqlite: sqlite3.Connection, table: Table, rows: Sequence[Sequence[ob
 def create_index(sqlite: sqlite3.Connection, table: Table, schema: str, index: Index, nulls_distinct: bool) -> None:
     name, target = (schema, index.name), table_name((table.schema, table.name))
     columns = [table.columns[column] for column in index.columns]
-    keys = (Expr(stored_name(c.name), c.type).key + " DESC" * (c.name in index.descending) for c in columns)
+    keys = (compared_name(c) + " DESC" * (c.name in index.descending) for c in columns)
     unique = "UNIQUE" if index.unique else ""
     sqlite.execute(f"CREATE {unique} INDEX {table_name(name, '.KEY')} ON {target} ({', '.join(keys)})")
     if index.unique and not nulls_distinct and any(column.nullable for column in columns):

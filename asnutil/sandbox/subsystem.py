@@ -19,7 +19,6 @@ CREATE TABLE objects (kind, schema, name, definition, PRIMARY KEY (kind, schema,
 CREATE TABLE links (kind, schema, name, table_schema, table_name);
 CREATE INDEX links_to ON links (kind, schema, name);
 CREATE INDEX links_from ON links (table_schema, table_name);
-CREATE TABLE identities (schema, name, last, PRIMARY KEY (schema, name));
 """
 
 
@@ -68,7 +67,7 @@ class Subsystem:
         return self.sqlite.execute(sql, (database,)).fetchall()
 
     def linked(self, kind: str, name: Name) -> list[Name]:
-        """The tables that have this INDEX or TRIGGER, lie in this TABLESPACE, or stand on this BASE."""
+        """The tables that have this INDEX or TRIGGER, lie in this TABLESPACE, or have this BASE or PARENT."""
         sql = "SELECT table_schema, table_name FROM links WHERE kind = ? AND schema = ? AND name = ?"
         return self.sqlite.execute(sql, (kind, *name)).fetchall()
 
@@ -87,6 +86,11 @@ class Subsystem:
             storage.insert(self.sqlite, table, [storage.OWNER, *columns], [(owner, *row.values()) for _, row in group])
             self.sqlite.execute("INSERT INTO links VALUES ('ROWS', ?, ?, '', ?)", (*table, owner))
 
+    def redefine(self, kind: str, name: Name, definition: object) -> None:
+        """A change that the catalog does not show."""
+        sql = "UPDATE objects SET definition = ? WHERE kind = ? AND schema = ? AND name = ?"
+        self.sqlite.execute(sql, (json.dumps(definition), kind, *name))
+
     def _catalog_tables(self, owner: str) -> list[Name]:
         sql = "SELECT DISTINCT schema, name FROM links WHERE table_schema = '' AND table_name = ?"
         return self.sqlite.execute(sql, (owner,)).fetchall()
@@ -104,17 +108,11 @@ class Subsystem:
         self._unlink(name)
         self.define("TABLE", name, None)
         self.sqlite.execute(f"DROP TABLE IF EXISTS {table_name(name)}")
-        self.sqlite.execute("DELETE FROM identities WHERE schema = ? AND name = ?", name)
+        self.define("IDENTITY", name, None)
         self._relations[name] = None
 
     def _unlink(self, name: Name) -> None:
         self.sqlite.execute("DELETE FROM links WHERE table_schema = ? AND table_name = ?", name)
-
-    def next_identity(self, name: Name, start: int, step: int) -> int:
-        found = self.sqlite.execute("SELECT last FROM identities WHERE schema = ? AND name = ?", name).fetchall()
-        value = self.context.last_identity = found[0][0] + step if found else start
-        self.sqlite.execute("REPLACE INTO identities VALUES (?, ?, ?)", (*name, value))
-        return value
 
     @contextmanager
     def redefining(self, table: Name | None) -> Iterator[None]:
@@ -162,5 +160,6 @@ def _links(relation: Relation) -> Iterator[tuple[str, Name]]:
     yield from (("INDEX", (each.schema, each.definition.name)) for each in relation.indexes)
     yield from (("TRIGGER", (trigger.schema, trigger.name)) for trigger in relation.triggers)
     yield from (("BASE", base) for base in relation.bases)
+    yield from (("PARENT", key.parent) for key in relation.foreign_keys)
     if relation.table.tablespace:
         yield "TABLESPACE", (relation.table.database, relation.table.tablespace)

@@ -27,7 +27,6 @@ def test_a_statement_that_fails_leaves_nothing_and_keeps_earlier_work(sql):
         "CREATE TABLE X (A INT) IN NOWHERE": -204,
         "CREATE TABLE X (A CHAR DEFAULT 'ab')": -574,
         "CREATE TABLE X (A INT B INT)": -104,
-        "CREATE TABLE X (A INT, B INT GENERATED ALWAYS AS (A + 1))": -142,
         "CREATE INDEX I ON T (NOPE)": -205,
         "ALTER TABLE NOPE ADD N INT": -204,
         "ALTER TABLE T ADD N INT NOT NULL": -193,

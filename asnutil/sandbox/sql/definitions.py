@@ -1,74 +1,42 @@
-"""CREATE, DROP and GRANT. Each rule is a small function of the subsystem and the statement."""
+"""CREATE and GRANT. Each rule is a small function of the subsystem and the statement."""
 
 import sqlite3
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
 
 from asnutil.db2 import statements as st
-from asnutil.db2.model import LOBS, Column, Index, Table
+from asnutil.db2.model import LOBS, ZONED, Column, Grant, Index, Table
 from asnutil.db2.sql import qualified
-from asnutil.db2.statements import Name
-from asnutil.sandbox import storage
+from asnutil.sandbox import counters, storage
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.objects import Relation, StoredIndex, Trigger
-from asnutil.sandbox.sql import spaces
-from asnutil.sandbox.sql.changes import Changes, default
+from asnutil.sandbox.objects import Relation, StoredIndex, StoredTrigger
+from asnutil.sandbox.sql import foreign_keys, spaces
+from asnutil.sandbox.sql.dml import Changes
+from asnutil.sandbox.sql.drops import drop
 from asnutil.sandbox.sql.expr import TEXT, UNTYPED, Expr
+from asnutil.sandbox.sql.generated import computed, initial_value, unsuitable_default
+from asnutil.sandbox.sql.lookup import CATALOG_SCHEMAS, base_table, check_columns, full, unused
 from asnutil.sandbox.sql.queries import Queries, renamed
 from asnutil.sandbox.subsystem import Subsystem
 
-CATALOG_SCHEMAS = ("SYSIBM", "SYSCAT", "SYSIBMADM", "SYSPROC")
-_KINDS = {"TABLE": "TX", "VIEW": "V", "ALIAS": "A"}
+
+def create_table(subsystem: Subsystem, statement: st.CreateTable) -> None:
+    relation = _new_table(subsystem, statement.table, statement.ranges)
+    for column, generation, default_given in statement.definitions:
+        check_default(subsystem, column, default_given)
+        if generation:
+            relation = with_generation(subsystem, relation, column, generation)
+    if relation.expressions:
+        computed(subsystem, relation)  # which checks them
+        subsystem.save(relation)
+    foreign_keys.add(subsystem, relation.key, statement.foreign_keys)
 
 
-def full(subsystem: Subsystem, name: Name) -> Name:
-    return name[0] or subsystem.context.schema, name[1]
-
-
-def base_table(subsystem: Subsystem, name: Name, kinds: str = "T") -> Relation:
-    relation = subsystem.existing(full(subsystem, name))
-    if relation.table.schema in CATALOG_SCHEMAS:
-        raise Rejected(-607, f"{relation.table} is a catalog table")
-    if relation.table.kind not in kinds:
-        raise Rejected(-156, f"{relation.table} is not the kind of object that this statement takes")
-    return relation
-
-
-def unused(subsystem: Subsystem, name: Name) -> Name:
-    name = full(subsystem, name)
-    if name[0] in CATALOG_SCHEMAS:
-        raise Rejected(-607, f"the schema {name[0]} is the catalog's")
-    if subsystem.relation(name):
-        raise Rejected(-601, f"{'.'.join(name)} already exists")
-    return name
-
-
-def check_columns(table: Table, names: tuple[str, ...]) -> None:
-    for name in names:
-        if name not in table.columns:
-            raise Rejected(-205, f"{name} is not a column of {table}")
-
-
-def initial_value(subsystem: Subsystem, relation: Relation, column: Column) -> object:
-    """What existing rows get in a new column. Working it out also checks the default."""
-    if column.default is None:
-        return None
-    try:
-        sql = subsystem.context.assign(default(subsystem, relation, column), column).sql
-        return subsystem.sqlite.execute(f"SELECT {sql}").fetchall()[0][0]
-    except (Rejected, sqlite3.OperationalError):
-        raise Rejected(
-            -574, f"the default {column.default:.40} does not suit {column.name}, which is {column.type}"
-        ) from None
-
-
-def create_table(subsystem: Subsystem, table: Table, identity: tuple[int, int] = (1, 1)) -> Relation:
-    schema, name = unused(subsystem, (table.schema, table.name))
-    space = spaces.place(subsystem, table._replace(schema=schema))
-    placed = table._replace(schema=schema, name=name, database=space.database, tablespace=space.name, indexes=())
-    relation = Relation(placed, identity=identity)
-    for column in table.columns.values():
-        initial_value(subsystem, relation, column)
+def _new_table(subsystem: Subsystem, table: Table, ranges: st.Ranges | None = None) -> Relation:
+    schema, _ = unused(subsystem, (table.schema, table.name))
+    check_columns(table, ranges.columns if ranges else ())
+    space = spaces.place(subsystem, table._replace(schema=schema), ranges)
+    relation = Relation(table._replace(schema=schema, database=space.database, tablespace=space.name, indexes=()))
     if subsystem.platform == "zos" and not space.implicit:
         relation = relation._replace(lobs_pending=tuple(c.name for c in table.columns.values() if c.type.name in LOBS))
     for key in table.indexes:
@@ -76,6 +44,34 @@ def create_table(subsystem: Subsystem, table: Table, identity: tuple[int, int] =
     subsystem.save(relation)
     spaces.save(subsystem, space)
     return relation
+
+
+def check_default(subsystem: Subsystem, column: Column, given: bool) -> None:
+    """z/OS takes no character constant as the default of a LOB, a binary string or a timestamp with a zone."""
+    characters = given and (column.default or "").startswith("'")
+    zoneless = column.type.name == ZONED and column.default == "''"
+    if subsystem.platform == "zos" and characters and (zoneless or column.type.name in (*LOBS, "BINARY", "VARBINARY")):
+        raise unsuitable_default(column)
+    initial_value(subsystem, column)
+
+
+def with_generation(subsystem: Subsystem, relation: Relation, column: Column, generation: st.Generation) -> Relation:
+    if generation.expression:
+        return relation._replace(expressions={**relation.expressions, column.name: generation.expression})
+    if column.identity or generation.identity is not None:
+        if counters.find(subsystem, counters.IDENTITY, relation.key):
+            raise Rejected(-372, f"{relation.table} already has an identity column", "428C1")
+        counters.create(subsystem, relation.key, column.name, column.type, generation.identity or {})
+    return relation
+
+
+def create_table_like(subsystem: Subsystem, statement: st.CreateTableLike) -> None:
+    if statement.query:
+        _create_table_as(subsystem, statement)
+        return
+    model = subsystem.existing(full(subsystem, statement.like)).table.columns
+    columns = {name: column._replace(generated="", computed=False) for name, column in model.items()}
+    _new_table(subsystem, statement.table._replace(columns=columns))
 
 
 def add_key(subsystem: Subsystem, relation: Relation, key: Index, automatic: bool) -> Relation:
@@ -86,10 +82,7 @@ def add_key(subsystem: Subsystem, relation: Relation, key: Index, automatic: boo
         raise Rejected(-624, f"{table} already has a primary key")
     if key.name and key.name in (other.name for other in table.indexes):
         raise Rejected(-601, f"the constraint {key.name} already exists")
-    taken = {(table.schema, other.name) for other in (*table.indexes, *(each.definition for each in relation.indexes))}
-    stem = f"{table.name[:110]}_#_" if subsystem.platform == "zos" else f"SQL_{table.name[:110]}_"
-    names = ((table.schema, f"{stem}{n}" if n else key.name) for n in count(not key.name))
-    schema, name = next(name for name in names if name not in taken and not subsystem.linked("INDEX", name))
+    schema, name = table.schema, _index_name(subsystem, relation, key.name)
     key = key._replace(name=key.name or name)
     relation = relation.keyed([*table.indexes, key])
     if automatic and key in relation.keys_pending:
@@ -97,12 +90,13 @@ def add_key(subsystem: Subsystem, relation: Relation, key: Index, automatic: boo
     return relation
 
 
-def add_foreign_keys(subsystem: Subsystem, relation: Relation, keys: tuple[st.ForeignKey, ...]) -> Relation:
-    added = (
-        key._replace(name=key.name or f"FK{number}", parent=base_table(subsystem, key.parent).key)
-        for number, key in enumerate(keys, len(relation.foreign_keys) + 1)
-    )
-    return relation._replace(foreign_keys=(*relation.foreign_keys, *added))
+def _index_name(subsystem: Subsystem, relation: Relation, wanted: str) -> str:
+    """The constraint's own name if it is free, or else one in the style of those that Db2 makes."""
+    table = relation.table
+    taken = {key.name for key in table.indexes} | {index.definition.name for index in relation.indexes}
+    stem = f"{table.name[:110]}_#_" if subsystem.platform == "zos" else f"SQL_{table.name[:110]}_"
+    names = chain([wanted] if wanted else [], (f"{stem}{number}" for number in count(1)))
+    return next(name for name in names if name not in taken and not subsystem.linked("INDEX", (table.schema, name)))
 
 
 def add_index(subsystem: Subsystem, relation: Relation, new: StoredIndex) -> Relation:
@@ -129,15 +123,19 @@ def create_index(subsystem: Subsystem, statement: st.CreateIndex) -> None:
         subsystem.save(base._replace(lobs_pending=tuple(c for c in base.lobs_pending if c != relation.query)))
     elif not index.columns:
         raise Rejected(-104, "the index has no columns")
-    same = [old for _, old, _ in relation.indexes if old[2:] == index[2:] and old.unique >= index.unique]
+    same = any(_serves_for(old.definition, index) for old in relation.indexes)
     if subsystem.platform == "zos" or not same:  # LUW only warns, with +605, and makes no second index
         subsystem.save(add_index(subsystem, relation, StoredIndex(name[0], index, statement.nulls_distinct)))
+
+
+def _serves_for(old: Index, new: Index) -> bool:
+    return (old.columns, old.descending) == (new.columns, new.descending) and old.unique >= new.unique
 
 
 def create_auxiliary(subsystem: Subsystem, statement: st.CreateAuxiliaryTable) -> None:
     base = base_table(subsystem, statement.base)
     check_columns(base.table, (statement.column,))
-    subsystem.save(create_table(subsystem, statement.table)._replace(bases=(base.key,), query=statement.column))
+    subsystem.save(_new_table(subsystem, statement.table)._replace(bases=(base.key,), query=statement.column))
 
 
 def _result_columns(items: Sequence[Expr]) -> dict[str, Column]:
@@ -147,14 +145,14 @@ def _result_columns(items: Sequence[Expr]) -> dict[str, Column]:
     return columns
 
 
-def create_table_as(subsystem: Subsystem, statement: st.CreateTableLike) -> None:
+def _create_table_as(subsystem: Subsystem, statement: st.CreateTableLike) -> None:
     query = Queries(subsystem, statement.query)
     columns = _result_columns(query.enclosed(query.query).items)
-    name = qualified(*create_table(subsystem, statement.table._replace(columns=columns)).key)
+    name = qualified(*_new_table(subsystem, statement.table._replace(columns=columns)).key)
     if statement.with_data and subsystem.platform == "zos":
         raise Rejected(-104, "Db2 for z/OS has no WITH DATA; create the table WITH NO DATA, and INSERT")
     if statement.with_data:
-        subsystem.sqlite.execute(Changes(subsystem, f"INSERT INTO {name} {statement.query}").change()[1])
+        subsystem.sqlite.execute(Changes(subsystem, f"INSERT INTO {name} {statement.query}").change().sql)
 
 
 def create_view(subsystem: Subsystem, statement: st.CreateView) -> None:
@@ -182,10 +180,23 @@ def create_trigger(subsystem: Subsystem, statement: st.CreateTrigger) -> None:
             raise Rejected(-601, f"the trigger {'.'.join(name)} already exists")
         drop(subsystem, st.Drop("TRIGGER", name))
     relation = base_table(subsystem, statement.table, "TV")
-    subsystem.save(relation._replace(triggers=(*relation.triggers, Trigger(*name, statement.text))))
+    trigger = StoredTrigger(*name, statement.text, statement.time, statement.event)
+    subsystem.save(relation._replace(triggers=(*relation.triggers, trigger)))
 
 
-def create_database(subsystem: Subsystem, name: str) -> None:
+def create_sequence(subsystem: Subsystem, statement: st.CreateSequence) -> None:
+    name = full(subsystem, statement.sequence)
+    if counters.find(subsystem, counters.SEQUENCE, name) and not statement.replace:
+        raise Rejected(-601, f"the sequence {'.'.join(name)} already exists")
+    counters.create(subsystem, name, "", statement.type, statement.numbering)
+
+
+def alter_sequence(subsystem: Subsystem, statement: st.AlterSequence) -> None:
+    counters.alter(subsystem, counters.SEQUENCE, full(subsystem, statement.sequence), statement.numbering)
+
+
+def create_database(subsystem: Subsystem, statement: st.CreateDatabase) -> None:
+    name = statement.name
     if subsystem.platform == "luw":
         raise unsupported("CREATE DATABASE, which on LUW is a command,")
     if subsystem.definition("DATABASE", ("", name)):
@@ -202,54 +213,13 @@ def authorize(subsystem: Subsystem, statement: st.Authorize) -> None:
         for given in statement.grants:
             given = given._replace(kind="" if given.kind == "USER" else given.kind)
             if statement.revoke:
-                grants = [
-                    old._replace(
-                        privileges=tuple(p for p in old.privileges if old[:2] != given[:2] or p not in given.privileges)
-                    )
-                    for old in grants
-                ]
+                grants = [_revoked(old, given) for old in grants]
             elif given not in grants:
                 grants.append(given)
         subsystem.save(relation._replace(grants=tuple(grant for grant in grants if grant.privileges)))
 
 
-def drop(subsystem: Subsystem, statement: st.Drop) -> None:
-    kind = statement.kind
-    name = statement.name if kind in ("DATABASE", "TABLESPACE") else full(subsystem, statement.name)
-    holders = subsystem.linked(kind, name)
-    if not (holders or subsystem.definition("TABLE" if kind in _KINDS else kind, name)):
-        if statement.if_exists:
-            return
-        raise Rejected(-204, f"{'.'.join(filter(None, name))} is an undefined name")
-    if kind in _KINDS:
-        _drop_relation(subsystem, base_table(subsystem, name, _KINDS[kind]))
-    elif kind == "INDEX":
-        relation = subsystem.existing(holders[0])
-        relation = relation._replace(
-            indexes=tuple(i for i in relation.indexes if (i.schema, i.definition.name) != name)
-        )
-        if subsystem.platform == "luw" and relation.keys_pending:
-            raise Rejected(-669, f"the index {'.'.join(name)} enforces a key, and cannot be dropped", "42917")
-        storage.drop_index(subsystem.sqlite, name)
-        subsystem.save(relation)
-    elif kind == "TRIGGER":
-        relation = subsystem.existing(holders[0])
-        subsystem.save(relation._replace(triggers=tuple(t for t in relation.triggers if t[:2] != name)))
-    else:
-        for space in subsystem.spaces(name[1]) if kind == "DATABASE" else ():
-            drop(subsystem, st.Drop("TABLESPACE", space, True))
-        for table in holders:
-            drop(subsystem, st.Drop("TABLE", table, True))
-        subsystem.define(kind, name, None)
-
-
-def _drop_relation(subsystem: Subsystem, relation: Relation) -> None:
-    subsystem.remove(relation.key)
-    for dependent in map(subsystem.relation, subsystem.linked("BASE", relation.key)):
-        if dependent and dependent.table.kind != "A":
-            _drop_relation(subsystem, dependent)
-    if space := subsystem.space((relation.table.database, relation.table.tablespace)):
-        if space.implicit:
-            subsystem.define("TABLESPACE", (space.database, space.name), None)
-        else:
-            spaces.save(subsystem, space)
+def _revoked(old: Grant, given: Grant) -> Grant:
+    if (old.kind, old.grantee) != (given.kind, given.grantee):
+        return old
+    return old._replace(privileges=tuple(name for name in old.privileges if name not in given.privileges))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from asnutil.db2.model import INTEGERS, NUMBERS, Column, DataType, Platform
-from asnutil.sandbox.errors import Rejected
+from asnutil.db2.model import INTEGERS, NUMBERS, ZONED, Column, DataType, Platform
+from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql import values
 from asnutil.sandbox.sql.values import DATETIMES, is_binary, is_string
 
@@ -84,8 +84,8 @@ class Context:
             def guarded(*given: Any) -> Any:
                 try:
                     return function(*given) if nulls or None not in given else None
-                except Rejected as failure:
-                    self.failure = failure
+                except Exception as error:
+                    self.failure = error if isinstance(error, Rejected) else unsupported(f"this value ({error})")
                     raise
 
             self._names[same] = f"f{len(self._names)}"
@@ -206,6 +206,7 @@ def _check_convertible(source: DataType, to: DataType, sqlcode: int, sqlstate: s
     if source not in (CONDITION, ROW) and (
         source == UNTYPED
         or len(names) == 1
+        or names == {"TIMESTAMP", ZONED}
         or is_string(source)
         or is_string(to)
         or names <= {*NUMBERS, "BOOLEAN"}

@@ -51,6 +51,9 @@ class Expressions(Reader, ABC):
     def subquery(self) -> tuple[list[Expr], str]:
         """The columns of the query that comes next, and the FROM clause that yields them."""
 
+    @abstractmethod
+    def sequence_value(self, name: tuple[str, str]) -> Expr: ...
+
     def at_query(self) -> bool:
         return self.next.text == "(" and self.ahead() in ("SELECT", "WITH", "VALUES")
 
@@ -178,6 +181,8 @@ class Expressions(Reader, ABC):
 
     def _string(self) -> Expr:
         prefix, text = self.next.text.partition("'")[0], self.string()
+        if (prefix, text) == ("X", "00") and "CONCAT" in (self.texts[self.at - 2], self.next.text):
+            prefix, text = "", "\0"  # a character of the text around it, which is the same in every code page
         if "X" not in prefix:
             size = len(text.encode()) if self.context.platform == "luw" else len(text)
             return Expr(constant(text), DataType("VARCHAR", size), nullable=False)
@@ -205,6 +210,8 @@ class Expressions(Reader, ABC):
         if word == "(":
             parts = self.enclosed(lambda: self.listed(self._either))
             return parts[0] if len(parts) == 1 else Expr("", ROW, parts=tuple(parts))
+        if self.take("NEXT VALUE FOR", "NEXTVAL FOR"):
+            return self.sequence_value(self.qualified())
         if self.take("CASE"):
             return self._case()
         if self.take("CAST ("):

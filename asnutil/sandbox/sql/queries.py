@@ -5,6 +5,7 @@ from itertools import count
 from typing import NamedTuple
 
 from asnutil.db2.statements import Name
+from asnutil.sandbox import counters
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.sql.expr import Expr
@@ -58,6 +59,7 @@ class Queries(Expressions):
         self.scopes: list[list[Source]] = []
         self.filters: list[str] = []  # what the table functions of this FROM clause add to its WHERE
         self.named: dict[str, tuple[str, Sequence[Expr]]] = {}  # by WITH
+        self.drawn: dict[Name, int] = {}  # the sequences of this row, and where each is named
         self.used: dict[Name, int] = {}  # each with its number of columns; a view sees no more than it first did
 
     # Names
@@ -89,10 +91,30 @@ class Queries(Expressions):
         """Let the statement see these columns, under the names that follow in it if any do."""
         if alias := self.alias():
             name, columns = ("", alias), renamed(columns, self.names())
+        self.add_source(name, columns, prefix)
+
+    def add_source(self, name: Name, columns: Sequence[Expr], prefix: str) -> None:
         source = Source(name, {}, [column._replace(sql=f"{prefix}.{column.sql}") for column in columns])
         for column in source.ordered:
             source.columns.setdefault(column.name, []).append(column)
         self.scopes[-1].append(source)
+
+    def sequence_value(self, name: Name) -> Expr:
+        name = name[0] or self.schema, name[1]
+        if self.drawn.setdefault(name, self.at) != self.at:  # Db2 gives both the same value
+            raise unsupported(f"NEXT VALUE FOR {'.'.join(name)} twice in one row")
+        return self.next_value(counters.SEQUENCE, name)
+
+    def next_value(self, kind: str, name: Name) -> Expr:
+        subsystem, type = self.subsystem, counters.existing(self.subsystem, kind, name).type
+
+        def drawn() -> int | str:
+            value = counters.draw(subsystem, kind, name)
+            if kind == counters.IDENTITY:
+                subsystem.context.last_identity = value
+            return str(value) if type.name == "DECIMAL" else value
+
+        return self.context.call(drawn, type, volatile=True)._replace(nullable=False)
 
     # FROM
 
@@ -209,6 +231,8 @@ class Queries(Expressions):
             return self._wrapped(self.enclosed(self.query))
         if self.take("VALUES"):
             rows = self.aligned([row.parts or [row] for row in self.listed(self._sum)])
+            if len(rows) > 1 and self.context.platform == "zos":
+                raise Rejected(-104, "in a query, Db2 for z/OS has no VALUES of several rows; use UNION ALL")
             listed = ", ".join(f"({', '.join(item.sql for item in row)})" for row in rows)
             return Select(
                 [Expr(f"column{n}", item.type) for n, item in enumerate(rows[0], 1)], f"FROM (VALUES {listed})"

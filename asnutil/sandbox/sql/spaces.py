@@ -5,14 +5,15 @@ from itertools import count
 from zlib import crc32
 
 from asnutil.db2.model import Table
-from asnutil.db2.statements import CreateTablespace, Name
+from asnutil.db2.statements import AlterTablespace, CreateTablespace, Name, Ranges
 from asnutil.db2.zos import ROW_LIMITS
 from asnutil.sandbox.catalog import space_rows
-from asnutil.sandbox.errors import Rejected
+from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Space
 from asnutil.sandbox.subsystem import Subsystem
 
 DEFAULT_SPACE = Space("", "USERSPACE1", 32)  # LUW
+_PENDING_OPTIONS = ("DSSIZE", "SEGSIZE", "MEMBER CLUSTER", "PAGENUM", "MOVE TABLE")
 
 
 def create_database(subsystem: Subsystem, name: str) -> None:
@@ -37,8 +38,7 @@ def create_tablespace(subsystem: Subsystem, statement: CreateTablespace) -> None
         size = int(next(filter(str.isdigit, clauses.get("PAGESIZE", ())), DEFAULT_SPACE.page))
         page = size if size < 1024 else size // 1024
     else:
-        pool = re.match(r"BP(8|16|32)K", clauses.get("BUFFERPOOL", [""])[0])
-        page = int(pool[1]) if pool else 4
+        page = _page_of(clauses.get("BUFFERPOOL", [""])[0])
     if page not in ROW_LIMITS:
         raise Rejected(-104, "a page size is 4, 8, 16 or 32 K")
     kinds = {"MAXPARTITIONS": "G", "NUMPARTS": "R", "SEGSIZE": " "}
@@ -48,18 +48,51 @@ def create_tablespace(subsystem: Subsystem, statement: CreateTablespace) -> None
     subsystem.new_spaces.add(name)
 
 
+def _page_of(pool: str) -> int:
+    size = re.match(r"BP(8|16|32)K", pool)
+    return int(size[1]) if size else 4
+
+
+def alter_tablespace(subsystem: Subsystem, statement: AlterTablespace) -> None:
+    """Only the pending changes of z/OS leave a trace. They stay until they are dropped, for there is no REORG."""
+    space = subsystem.space(_name(subsystem, statement.database, statement.name))
+    if subsystem.platform == "luw" or not space:
+        return
+    text = " ".join(statement.words)
+    if text == "DROP PENDING CHANGES":
+        save(subsystem, space._replace(pending=()))
+        return
+    pending = [option for option in _PENDING_OPTIONS if f" {option} " in f" {text} "]
+    if (pool := re.search(r"\bBUFFERPOOL (\w+)", text)) and _page_of(pool[1]) != space.page:
+        pending.append("BUFFERPOOL")
+    if "MAXPARTITIONS" in statement.words and space.kind == " ":
+        pending.append("MAXPARTITIONS")
+    save(subsystem, space._replace(pending=(*space.pending, *pending)))
+
+
+def check_nothing_pending(subsystem: Subsystem, table: Table) -> None:
+    space = subsystem.space((table.database, table.tablespace))
+    if space and space.pending:
+        raise Rejected(-20385, f"the table space {space.database}.{space.name} has pending definition changes")
+
+
+def change_partitions(subsystem: Subsystem, table: Table, verb: str) -> None:
+    if verb not in ("ADD", "ALTER"):
+        raise unsupported(f"{verb} PARTITION")
+    space = subsystem.space((table.database, table.tablespace))
+    if verb == "ADD" and subsystem.platform == "zos" and space:
+        save(subsystem, space._replace(partitions=space.partitions + 1))
+
+
 def _name(subsystem: Subsystem, database: str, name: str) -> Name:
     return (database or "DSNDB04") if subsystem.platform == "zos" else "", name
 
 
-def place(subsystem: Subsystem, table: Table) -> Space:
+def place(subsystem: Subsystem, table: Table, ranges: Ranges | None) -> Space:
     if subsystem.platform == "luw" and table.database:
         raise Rejected(-104, "on LUW, IN names a table space and no database")
     if subsystem.platform == "zos" and not table.tablespace:
-        page = next((page for page, limit in ROW_LIMITS.items() if table.row_bytes <= limit), 32)
-        database, stem = table.database or "DSN00001", re.sub("[^A-Z]", "R", table.name)[:4]
-        names = (f"{stem}{crc32(f'{table} {n}'.encode()) % 65536:04X}" for n in count())
-        return Space(database, next(name for name in names if not subsystem.space((database, name))), page, "G", True)
+        return _implicit(subsystem, table, ranges)
     name = _name(subsystem, table.database, table.tablespace or DEFAULT_SPACE.name)
     space = subsystem.space(name)
     if not space:
@@ -69,3 +102,12 @@ def place(subsystem: Subsystem, table: Table) -> Space:
     if subsystem.platform == "zos" and not filling and subsystem.linked("TABLESPACE", name):
         raise Rejected(-646, f"the table space {'.'.join(name)} already holds a table, and takes no other")
     return space
+
+
+def _implicit(subsystem: Subsystem, table: Table, ranges: Ranges | None) -> Space:
+    page = next((page for page, limit in ROW_LIMITS.items() if table.row_bytes <= limit), 32)
+    database, stem = table.database or "DSN00001", re.sub("[^A-Z]", "R", table.name)[:4]
+    names = (f"{stem}{crc32(f'{table} {n}'.encode()) % 65536:04X}" for n in count())
+    name = next(name for name in names if not subsystem.space((database, name)))
+    space = Space(database, name, page, implicit=True)
+    return space._replace(kind="R", partitions=ranges.listed) if ranges else space

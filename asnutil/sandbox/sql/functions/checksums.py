@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from asnutil.db2.model import INTEGERS, DataType
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.sql.expr import Context, Expr
+from asnutil.sandbox.sql.expr import INTEGER, Context, Expr
 from asnutil.sandbox.sql.values import EXACT, as_bytes, is_binary, is_string
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")  # z/OS lacks the last
@@ -21,6 +21,16 @@ def hashed(context: Context, value: Expr, algorithm: Expr | None = None) -> Expr
     start = getattr(hashlib, _ALGORITHMS[number])
     type = DataType("VARBINARY", start(usedforsecurity=False).digest_size)
     return context.call(lambda data: start(as_bytes(data), usedforsecurity=False).digest(), type, context.text(value))
+
+
+def _named_hash(algorithm: int) -> Callable[..., Expr]:
+    def named(context: Context, value: Expr) -> Expr:
+        if context.platform != "zos":
+            raise Rejected(-440, "Db2 LUW has HASH, and no function for each algorithm", "42884")
+        digest = hashed(context, value, Expr(str(algorithm), INTEGER))
+        return digest._replace(type=DataType("BINARY", digest.type.length))
+
+    return named
 
 
 @lru_cache
@@ -52,6 +62,9 @@ def normalize_decfloat(context: Context, value: Expr) -> Expr:
 
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "HASH": hashed,
+    "HASH_MD5": _named_hash(0),
+    "HASH_SHA1": _named_hash(1),
+    "HASH_SHA256": _named_hash(2),
     "TRANSLATE": translate,
     "DIGITS": digits,
     "NORMALIZE_DECFLOAT": normalize_decfloat,

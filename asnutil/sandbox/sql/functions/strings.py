@@ -121,6 +121,8 @@ def hexadecimal(context: Context, value: Expr) -> Expr:
 def character(context: Context, code: Expr) -> Expr:
     if code.type.name not in INTEGERS:
         raise Rejected(-171, "CHR takes an integer")
+    if context.platform == "luw":  # which gives a blank for 0
+        return Expr(f"CASE {code.sql} WHEN 0 THEN ' ' ELSE char({code.sql}) END", DataType("CHAR", 1))
     return Expr(f"char({code.sql})", DataType("CHAR", 1))
 
 
