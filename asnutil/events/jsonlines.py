@@ -7,12 +7,13 @@ strings, numbers or empty. So each shape is checked once, and gets a template th
 import json
 import re
 from collections.abc import Sequence
+from functools import cache
 from json.encoder import encode_basestring_ascii
-from operator import itemgetter
+from operator import getitem, itemgetter
 from typing import NamedTuple
 
 from asnutil.db2 import times
-from asnutil.db2.model import LOBS, NUMBERS, STRINGS, DataType
+from asnutil.db2.model import LOBS, NUMBERS, STRINGS, DataType, Key
 from asnutil.events.publications import Publication, Publications
 from asnutil.events.records import Broken
 
@@ -48,11 +49,54 @@ class Shape(NamedTuple):
     last_start: str  # the latest of theirs, as JSON text to compare with a commit time
 
 
+class _Layout:
+    """A publication, made ready for its shapes. A wide table with many nulls has nearly as many as it has records."""
+
+    def __init__(self, publication: Publication) -> None:
+        self.publication = publication
+        self.start = f'"{times.stamp(publication.start.utc)}"' if publication.start else ""
+        self._columns = [published.column for published in publication.columns]
+        self._allowed = [_allowed_kinds(column.type) for column in self._columns] * 2
+        self._fits = re.compile("".join(f"[{kinds}]" for kinds in self._allowed)).fullmatch
+        self._before: list[dict[str, str]] = []  # each column's part of a template, by the kind of its value
+        self._after: list[dict[str, str]] = []
+        self._doubtful: dict[int, str] = {}
+        for n, published in enumerate(publication.columns):
+            name, nullable = _json_name(published.column.name), published.column.nullable
+            sent = dict.fromkeys((_STRING, _NUMBER, _EMPTY), f",{name}:{_WRITTEN}")
+            unsent = {**sent, _EMPTY: _LEFT_OUT}
+            # An empty field is null only where null is possible and the value is sent.
+            self._before.append(sent if nullable and published.before else unsent)
+            self._after.append(sent if nullable else unsent)
+            if publication.changed_only and nullable and not published.key:
+                self._doubtful[n] = name
+
+    def misfit(self, kinds: str) -> str:
+        """Why these values are not this publication's, or nothing."""
+        if self.publication.problem or self._fits(kinds):
+            return self.publication.problem
+        if len(kinds) != len(self._allowed):
+            return f"its {len(self._columns)} columns need {len(self._allowed)} values, and the record has {len(kinds)}"
+        wrong = next(n for n, kind in enumerate(kinds) if kind not in self._allowed[n])
+        column = self._columns[wrong % len(self._columns)]
+        held = "a string" if kinds[wrong] == _STRING else "a number"
+        return f"{column.name} is {column.type}, and the record has {held} there"
+
+    def image(self, kinds: str, *, before: bool) -> str:
+        members = "".join(map(getitem, self._before if before else self._after, kinds))
+        return "{" + members.replace(",", "", 1) + "}"  # the first member needs no comma before it
+
+    def doubtful(self, after: str) -> list[str]:
+        """A before value beside an empty after value is no proof of a change either, so it counts too."""
+        return [name for n, name in self._doubtful.items() if after[n] == _EMPTY]
+
+
 class Writer:
     """Without publications, the values are arrays."""
 
     def __init__(self, publications: Publications | None) -> None:
         self._publications = publications
+        self._layouts = cache(self._new_layouts)
         self._shapes: dict[tuple[str, ...], Shape] = {}
 
     def line(self, values: list[str]) -> tuple[str, Shape]:
@@ -62,7 +106,7 @@ class Writer:
         if not shape:
             if len(self._shapes) == _MOST_SHAPES:
                 self._shapes.clear()
-            shape = self._shapes[key] = _shape(values, kinds, self._publications)
+            shape = self._shapes[key] = self._shape(values, kinds)
         if not shape.publications:
             _check_one_header(values)
         elif values[_COMMIT_TIME] <= shape.last_start:
@@ -71,6 +115,27 @@ class Writer:
             if values[padded][-2] == " ":
                 values[padded] = values[padded][:-1].rstrip(" ") + '"'
         return shape.template % tuple(values), shape
+
+    def _shape(self, values: list[str], kinds: str) -> Shape:
+        header = _header(values, kinds)
+        owner, table, operation = map(json.loads, values[_OWNER : _OPERATION + 1])
+        subject = Subject(owner.rstrip(" "), table.rstrip(" "), operation)
+        data = kinds[len(header) :]
+        if self._publications is None:
+            _check_one_header(values)
+            fitting = []
+        else:
+            fitting = _fitting(self._layouts((subject.owner, subject.table)), data)
+        images, unsure = _images_template(operation, data, fitting[0] if fitting else None)
+        template = "{" + "".join([f'"{name}":{_WRITTEN},' for name in header]) + images + "}\n"
+        last_start = max((layout.start for layout in fitting), default="")
+        return Shape(subject, template, unsure, [layout.publication for layout in fitting], last_start)
+
+    def _new_layouts(self, table: Key) -> list[_Layout]:
+        if not self._publications or table not in self._publications:
+            name = ".".join(json.dumps(part[:128]) for part in table)
+            raise Broken(f"the send queue has no publication of {name}")
+        return [_Layout(publication) for publication in self._publications[table]]
 
 
 def is_flagged(values: list[str]) -> bool:
@@ -93,25 +158,6 @@ def _check_age(values: list[str], publications: Sequence[Publication]) -> None:
             )
 
 
-def _shape(values: list[str], kinds: str, publications: Publications | None) -> Shape:
-    header = _header(values, kinds)
-    owner, table, operation = map(json.loads, values[_OWNER : _OPERATION + 1])
-    subject = Subject(owner.rstrip(" "), table.rstrip(" "), operation)
-    data = kinds[len(header) :]
-    if publications is None:
-        _check_one_header(values)
-    fitting = [] if publications is None else _fitting(publications, subject, data)
-    named_by = fitting[0] if fitting else None
-    before, after = _images(operation, data)
-    members = [f'"{name}":{_WRITTEN}' for name in header]
-    members.append('"before":' + _image(before, named_by, absent=operation == _INSERT, is_before=True))
-    members.append('"after":' + _image(after, named_by, absent=operation == _DELETE, is_before=False))
-    doubtful = _doubtful(named_by, after) if named_by and operation not in (_INSERT, _DELETE) else []
-    if doubtful:
-        members.append(f'"null_or_unchanged":[{",".join(doubtful)}]')
-    return Shape(subject, "{" + ",".join(members) + "}\n", bool(doubtful), fitting, _last_start(fitting))
-
-
 def _header(values: list[str], kinds: str) -> dict[str, str]:
     header = _HEADERS.get(values[_TYPE])
     if not header:
@@ -122,6 +168,23 @@ def _header(values: list[str], kinds: str) -> dict[str, str]:
     if len(values) < len(header):
         raise Broken(f"it ends after {len(values)} of the header's {len(header)} fields")
     return header
+
+
+def _images_template(operation: str, kinds: str, layout: _Layout | None) -> tuple[str, bool]:
+    """And whether it lists a column as null or unchanged."""
+    before, after = _images(operation, kinds)
+    if layout:
+        old, new = layout.image(before, before=True), layout.image(after, before=False)
+    else:
+        old = new = f"[{','.join([_WRITTEN] * len(after))}]"
+    absent = "null" + _LEFT_OUT * len(after)
+    if operation == _INSERT:
+        return f'"before":{absent},"after":{new}', False
+    if operation == _DELETE:
+        return f'"before":{old},"after":{absent}', False
+    if layout and (doubtful := layout.doubtful(after)):
+        return f'"before":{old},"after":{new},"null_or_unchanged":[{",".join(doubtful)}]', True
+    return f'"before":{old},"after":{new}', False
 
 
 def _images(operation: str, kinds: str) -> tuple[str, str]:
@@ -137,76 +200,31 @@ def _images(operation: str, kinds: str) -> tuple[str, str]:
     return before, after
 
 
-def _image(kinds: str, publication: Publication | None, *, absent: bool, is_before: bool) -> str:
-    if absent:
-        return "null" + _LEFT_OUT * len(kinds)
-    if not publication:
-        return f"[{','.join([_WRITTEN] * len(kinds))}]"
-    members, comma = [], ""
-    for published, kind in zip(publication.columns, kinds, strict=True):
-        # An empty field is null only where null is possible and the value is sent.
-        may_be_null = published.column.nullable and (published.before or not is_before)
-        if kind != _EMPTY or may_be_null:
-            members.append(f"{comma}{_json_name(published.column.name)}:{_WRITTEN}")
-            comma = ","
-        else:
-            members.append(_LEFT_OUT)
-    return "{" + "".join(members) + "}"
-
-
-def _doubtful(publication: Publication, after: str) -> list[str]:
-    """A before value beside an empty after value is no proof of a change either, so it counts too."""
-    if not publication.changed_only:
-        return []
-    empty = [published for published, kind in zip(publication.columns, after, strict=True) if kind == _EMPTY]
-    return [_json_name(each.column.name) for each in empty if each.column.nullable and not each.key]
-
-
 def _json_name(name: str) -> str:
     return encode_basestring_ascii(name).replace("%", "%%")
 
 
-def _last_start(publications: Sequence[Publication]) -> str:
-    return max((f'"{times.stamp(each.start.utc)}"' for each in publications if each.start), default="")
+def _allowed_kinds(data_type: DataType) -> str:
+    if data_type.name in NUMBERS and data_type.name != "DECFLOAT":  # whose NaN and Infinity become strings
+        return _NUMBER + _EMPTY
+    if data_type.name in (*STRINGS, *LOBS, "DATE", "TIME", "TIMESTAMP"):
+        return _STRING + _EMPTY
+    return _NUMBER + _STRING + _EMPTY
 
 
-def _fitting(publications: Publications, subject: Subject, kinds: str) -> list[Publication]:
+def _fitting(candidates: Sequence[_Layout], kinds: str) -> list[_Layout]:
     """A record does not name its publication, and a table may have several on one queue."""
-    candidates = publications.get((subject.owner, subject.table))
-    if not candidates:
-        owner, table = json.dumps(subject.owner[:128]), json.dumps(subject.table[:128])
-        raise Broken(f"the send queue has no publication of {owner}.{table}")
-    misfits = {each.name: _misfit(each, kinds) for each in candidates}
-    fitting = [each for each in candidates if not misfits[each.name]]
+    fitting = [each for each in candidates if not each.misfit(kinds)]
     if not fitting:
-        reasons = (f"publication {name}: {reason}" for name, reason in misfits.items())
+        reasons = (f"publication {each.publication.name}: {each.misfit(kinds)}" for each in candidates)
         raise Broken("it does not fit " + "; nor ".join(reasons))
-    first = fitting[0]
-    for other in candidates:
-        if other.problem or (not misfits[other.name] and not _named_alike(first, other)):
+    first = fitting[0].publication
+    for layout in candidates:
+        other = layout.publication
+        if other.problem or (layout in fitting and not _named_alike(first, other)):
             raise Broken(f"it may belong to publication {first.name} or {other.name}, which differ")
     return fitting
 
 
 def _named_alike(first: Publication, second: Publication) -> bool:
     return first.columns == second.columns and first.changed_only == second.changed_only
-
-
-def _misfit(publication: Publication, kinds: str) -> str:
-    """Why these values are not this publication's, or nothing."""
-    columns = [published.column for published in publication.columns]
-    if publication.problem:
-        return publication.problem
-    if len(kinds) != 2 * len(columns):
-        return f"its {len(columns)} columns need {2 * len(columns)} values, and the record has {len(kinds)}"
-    for column, kind in zip(columns * 2, kinds, strict=True):
-        if kind == _wrong_kind(column.type):
-            held = "a string" if kind == _STRING else "a number"
-            return f"{column.name} is {column.type}, and the record has {held} there"
-    return ""
-
-
-def _wrong_kind(data_type: DataType) -> str:
-    if data_type.name in NUMBERS and data_type.name != "DECFLOAT":  # whose NaN and Infinity become strings
-        return _STRING
-    return _NUMBER if data_type.name in (*STRINGS, *LOBS, "DATE", "TIME", "TIMESTAMP") else ""
