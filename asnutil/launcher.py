@@ -70,7 +70,7 @@ def _run(step: _Step) -> int:
         hint = nearest(name, programs.names())
         raise USAGE.error(problem=f"The PARM must start with the name of an asnutil program.{hint}")
     site.before_sql = step.lifeline.before
-    with step.lifeline.watching(name):
+    with step.lifeline.watching(name), site.progress.reported(step.lifeline.keep):
         return programs.run(name, parm, "\n".join(sysin), site, step.print).rc
 
 

@@ -8,6 +8,7 @@ from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from asnutil.zos.files import Files
 from asnutil.zos.names import DEFAULT_CODEPAGE
+from asnutil.zos.progress import Progress
 from asnutil.zos.system import Jobs, Run
 
 
@@ -18,6 +19,7 @@ class Site:
         # Even an empty setting means a rehearsal: ASNUTIL_SANDBOX=$UNSET must not reach production.
         self.sandbox = None if sandbox is None else os.path.abspath(sandbox)
         self.clock = Clock() if self.sandbox is None else SandboxClock(self.sandbox)
+        self.progress = Progress()
         self.subsystem = ""  # on z/OS, the one to attach to, if not that of the first connection
         self.before_sql: Callable[[str], None] | None = None  # how the launcher stops a job that was cancelled
 

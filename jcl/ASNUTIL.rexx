@@ -20,6 +20,8 @@ do i = 1 to sysin.0
 end
 call set 'ASNUTIL_RECORDS', sysin.0 + 1
 drop sysin.
+job = job_name()
+if job <> '' then call set 'ASNUTIL_JOB', job
 do i = 1 to env.0
   parse value env.i with name '=' value
   if abbrev(name, 'ASNUTIL_') then env.i = name'='c2x(value)
@@ -76,6 +78,17 @@ read_settings:
     end
   end
   return
+
+/* For the log, from the task's TIOT. The job runs without it too. */
+job_name: procedure
+  signal on syntax name no_name
+  parse source system .
+  if system <> 'TSO' then return ''
+  tcb = c2d(storage('21C', 4))
+  tiot = c2d(storage(d2x(tcb + 12), 4))
+  return strip(storage(d2x(tiot), 8))
+no_name:
+  return ''
 
 /* The last value of a name counts. */
 set: procedure expose env. last

@@ -37,12 +37,8 @@ class Job:
         """One more connection, even to a database that the job already uses."""
         self.site.subsystem = self._subsystem(name)
         db = self.site.connect(name, login)
-        if self.parameters[DEBUG]:
-            db = _Observed(db, partial(self._show, db.name))
-        if self.site.before_sql:
-            db = _Observed(db, self.site.before_sql)
-        self._open.append(db)
-        return db
+        self._open.append(_Observed(db, partial(self._before, db.name)))
+        return self._open[-1]
 
     def _subsystem(self, name: str) -> str:
         """The local subsystem through which z/OS reaches that name, if the job says."""
@@ -53,8 +49,12 @@ class Job:
                 return candidate
         return ""
 
-    def _show(self, db: str, sql: str) -> None:
-        self.report.say(msg.STATEMENT(db=db, sql=" ".join(sql.split())))
+    def _before(self, db: str, sql: str) -> None:
+        if self.site.before_sql:
+            self.site.before_sql(sql)
+        self.site.progress.count(sql)
+        if self.parameters[DEBUG]:
+            self.report.say(msg.STATEMENT(db=db, sql=" ".join(sql.split())))
 
     def close(self) -> None:
         self.held.close()

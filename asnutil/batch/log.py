@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count, islice
+from threading import Lock
 
 from asnutil.batch import claims
 from asnutil.batch.job import Job
@@ -23,6 +24,7 @@ class Log:
         self._job, self.location = job, location
         self._logged = len(job.report.lines)
         self._pending: list[str] = []
+        self._flushing = Lock()  # progress comes from another thread
         self.scripts: list[str] = []  # where this part of the job would write its scripts
         self.held = job.held.enter_context(ExitStack())  # the locks on its outputs
 
@@ -34,7 +36,7 @@ class Log:
             self._open()
             first = len(report.messages)
             try:
-                with report.attempt():
+                with report.attempt(), self._job.site.progress.reported(self.flush):
                     yield
                 rc = highest(report.messages[first:])
                 if rc >= REFUSED:
@@ -88,14 +90,15 @@ class Log:
 
     def flush(self, *notes: str) -> None:
         """Bring the log up to date, and add lines that the report does not have."""
-        self._pending += [*self._unlogged(), *notes]
-        if self._pending:
-            self._job.files.append(self.location, self._pending)
-            self._pending = []
+        with self._flushing:
+            self._pending += [*self._unlogged(), *notes]
+            if self._pending:
+                self._job.files.append(self.location, self._pending)
+                self._pending = []
 
     def _unlogged(self) -> list[str]:
         lines = self._job.report.lines[self._logged :]
-        self._logged = len(self._job.report.lines)
+        self._logged += len(lines)
         return lines
 
     def _now(self) -> str:

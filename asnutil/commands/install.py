@@ -49,13 +49,8 @@ def main(args: list[str], site: Site) -> int:
     datasets = files(site).datasets
     keyword = qualifier("HLQ", datasets.codepage, required=True)
     hlq = _arguments.keywords("install", [keyword], args, site)[keyword]
-    say(
-        str(
-            STARTED(
-                program="install", version=__version__, where=f" in the sandbox {site.sandbox}" * bool(site.sandbox)
-            )
-        )
-    )
+    where = f" in the sandbox {site.sandbox}" if site.sandbox else ""
+    say(str(STARTED(program="install", version=__version__, where=where)))
     libraries = {
         "PROCLIB": {PROC: launch.proc(hlq)},
         "EXEC": launch.execs(programs.names()),

@@ -132,8 +132,8 @@ PROGRESS = Entry(
     144,
     DONE,
     "{time} Still running, after {statements} SQL statement(s) and {commits} commit(s).",
-    "A job adds this line to the copy of its report each minute. Counts that stand still mean one long statement, "
-    "or a wait.",
+    "A job adds this line to its log, and to the copy of its report, each minute. Counts that stand still mean "
+    "one long statement, or a wait.",
 )
 STEP_GONE = Entry(
     145,

@@ -18,24 +18,40 @@ def install(
 ) -> Iterator[Message]:
     if not datasets.exists(f"{hlq}.{SETTINGS}"):  # the site's own from then on
         datasets.write(f"{hlq}.{SETTINGS}", settings)
-    kept = datasets.read(f"{hlq}.{_LEDGER}") if datasets.exists(f"{hlq}.{_LEDGER}") else []
-    ledger = {words[0]: words[1] for words in map(str.split, kept) if words[1:] and words[0] != "*"}
+    ledger = _read_ledger(datasets, f"{hlq}.{_LEDGER}")
     for library, members in libraries.items():
         written = current = 0
         for member, text in members.items():
-            name = f"{library}({member})"
-            found = _sum(datasets.read(f"{hlq}.{name}")) if datasets.exists(f"{hlq}.{name}") else None
-            if found == _sum(text):
+            entry, name = f"{library}({member})", f"{hlq}.{library}({member})"
+            offered, last_offered = _sum(text), ledger.get(entry)
+            found = _sum(datasets.read(name)) if datasets.exists(name) else None
+            if found == offered:
                 current += 1
-            elif found in (None, ledger.get(name)):
-                datasets.write(f"{hlq}.{name}", text)
+            elif found in (None, last_offered):
+                datasets.write(name, text)
                 written += 1
+            elif last_offered == offered:
+                yield msg.KEPT(name=name)
             else:
-                yield (msg.KEPT if ledger.get(name) == _sum(text) else msg.EDITED)(name=f"{hlq}.{name}")
-            ledger[name] = _sum(text)
-        heading = "* What asnutil install last offered. Do not edit."
-        datasets.write(f"{hlq}.{_LEDGER}", [heading, *(f"{name:20} {ledger[name]}" for name in sorted(ledger))])
+                yield msg.EDITED(name=name)
+            ledger[entry] = offered
+        _write_ledger(datasets, f"{hlq}.{_LEDGER}", ledger)
         yield msg.INSTALLED(library=f"{hlq}.{library}", written=written, current=current)
+
+
+def _read_ledger(datasets: DataSets, name: str) -> dict[str, str]:
+    """The checksum of each member, by LIBRARY(MEMBER)."""
+    ledger = {}
+    for record in datasets.read(name) if datasets.exists(name) else []:
+        match record.split():
+            case [member, checksum, *_] if member != "*":
+                ledger[member] = checksum
+    return ledger
+
+
+def _write_ledger(datasets: DataSets, name: str, ledger: Mapping[str, str]) -> None:
+    heading = "* What asnutil install last offered. Do not edit."
+    datasets.write(name, [heading, *(f"{member:20} {ledger[member]}" for member in sorted(ledger))])
 
 
 def _sum(records: Sequence[str]) -> str:

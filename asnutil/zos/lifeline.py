@@ -15,7 +15,6 @@ from typing import TextIO
 from asnutil.messages import jcl as msg
 
 BEAT = 2.0  # seconds between looks at the step
-PROGRESS = 60.0  # seconds between lines that say how far the job is
 
 
 class Lifeline:
@@ -28,7 +27,6 @@ class Lifeline:
         self._stopping = threading.Event()
         self._copy: TextIO | None = None
         self._copy_lock = threading.Lock()
-        self._statements = self._commits = 0
 
     def before(self, sql: str) -> None:
         """Called before each statement, COMMIT and ROLLBACK of the job."""
@@ -37,10 +35,6 @@ class Lifeline:
         if self._cancelled or (sql == "COMMIT" and self.step_is_gone()):
             self._stopping.set()
             raise KeyboardInterrupt
-        if sql == "COMMIT":
-            self._commits += 1
-        else:
-            self._statements += 1
 
     def step_is_gone(self) -> bool:
         if os.getppid() != self._parent or not self._step_listens():
@@ -80,13 +74,8 @@ class Lifeline:
         return path
 
     def _watch(self) -> None:
-        last_note = time.monotonic()
         while not self._stopping.wait(BEAT):
             if self._cancelled:  # a beat ago, and no statement has come since: the job is waiting or computing
                 signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
                 return
             self.step_is_gone()
-            if time.monotonic() - last_note >= PROGRESS:
-                last_note = time.monotonic()
-                now = time.strftime("%H:%M:%S")
-                self.keep(str(msg.PROGRESS(time=now, statements=self._statements, commits=self._commits)))

@@ -70,13 +70,19 @@ def placeholders(lines: Sequence[str]) -> list[str]:
     suspects = [(n, line) for n, line in enumerate(lines, 1) if "!" in line and not line.startswith("//*")]
     if not suspects:
         return []
-    known = {key for name in names() for key, meant in skeleton(name).keys.items() if meant.default is None}
-    pattern = re.compile(rf"(?<!!)!(?:{'|'.join(known.union(_IBM_PLACEHOLDERS))})X?\b|\bDSN\w*!!\w*")
+    pattern = _placeholder_pattern()
     found: dict[str, int] = {}
     for number, line in suspects:
         for name in pattern.findall(line):
             found.setdefault(name, number)
     return [f"{name} (line {number})" for name, number in found.items()]
+
+
+def _placeholder_pattern() -> re.Pattern[str]:
+    known = set(_IBM_PLACEHOLDERS)
+    for name in names():
+        known.update(key for key, meant in skeleton(name).keys.items() if meant.default is None)
+    return re.compile(rf"(?<!!)!(?:{'|'.join(known)})X?\b|\bDSN\w*!!\w*")
 
 
 def render(name: str, given: Mapping[str, str], codepage: int = DEFAULT_CODEPAGE) -> list[str]:
@@ -138,30 +144,41 @@ def _data_set(name: str, codepage: int) -> str:
 
 
 def _header(job: Skeleton, given: Mapping[str, str]) -> list[str]:
-    unset = {key: meant for key, meant in job.keys.items() if key not in given}
-    change = {f"!{key}": meant.help for key, meant in unset.items() if meant.default is None}
-    check = {meant.default: meant.help for key, meant in unset.items() if meant.default and meant.form == "data set"}
+    change, check = {}, {}
+    for key, meant in job.keys.items():
+        if key in given:
+            continue
+        if meant.default is None:
+            change[f"!{key}"] = meant.help
+        elif meant.default and meant.form == "data set":
+            check[meant.default] = meant.help
     rule = "//" + "*" * (LAST_COLUMN - 2)
     cards = [rule, *writer.comment(f"{job.name}: {job.purpose}")]
     for paragraph in filter(None, job.notes.split("\n\n")):
         cards += ["//*", *writer.comment(" ".join(paragraph.split()))]
-    sections = {
-        "Change the JOB statement" + (", and every" if change else ""): change,
-        "Check these names": check,
-        "Parameters": job.parameters,
-        "Return codes": job.codes,
-    }
-    for title, rows in sections.items():
-        if rows or title.startswith("Change"):
-            cards += ["//*", *writer.comment(title + (":" if rows else "."))]
-        indent = min(max(map(len, rows), default=0), 22) + 4
-        for word, meaning in rows.items():
-            if len(word) + 4 > indent:
-                cards += writer.comment(word, "", 2) + writer.comment(meaning, "", indent)
-            else:
-                cards += writer.comment(meaning, f"  {word}", indent)
+    if change:
+        cards += _section("Change the JOB statement, and every", change)
+    else:
+        cards += ["//*", *writer.comment("Change the JOB statement.")]
+    cards += _section("Check these names", check)
+    cards += _section("Parameters", job.parameters)
+    cards += _section("Return codes", job.codes)
     demo = f"On the site that asnutil demo builds, it ends with {job.demo['code']}."
     return [*cards, "//*", *writer.comment(demo), rule]
+
+
+def _section(title: str, meanings: Mapping[str, str]) -> list[str]:
+    """A table in the header. A word that is too long for its column gets a line of its own."""
+    if not meanings:
+        return []
+    cards = ["//*", *writer.comment(f"{title}:")]
+    indent = min(max(map(len, meanings)), 22) + 4
+    for word, meaning in meanings.items():
+        if len(word) + 4 > indent:
+            cards += writer.comment(word, "", 2) + writer.comment(meaning, "", indent)
+        else:
+            cards += writer.comment(meaning, f"  {word}", indent)
+    return cards
 
 
 class _Steps:
@@ -185,8 +202,8 @@ class _Steps:
     ) -> str:
         """Parameters go in SYSIN, where a longer value breaks no continuation, unless a script is there."""
         given = [f"{keyword}={one_value(str(value))}" for keyword, value in parameters.items() if str(value)]
-        inside = [] if sysin or caller else [word for word in given if len(word) <= LAST_COLUMN]
-        parm = " ".join(filter(None, [program, words, *(word for word in given if word not in inside)]))
+        has_script = bool(sysin or caller)
+        parm, inside = _parm_and_sysin(f"{program} {words}".rstrip(), given, 0 if has_script else LAST_COLUMN)
         cards = writer.call(name, parm, *([f"COND={cond}"] if cond else []))
         if sysin:
             cards += writer.statement("SYSIN", "DD", "DISP=SHR", f"DSN={_data_set(sysin, self._codepage)}")
@@ -217,3 +234,9 @@ class _Steps:
             return _data_set(".".join([hlq, db, schema, *qualifiers, "SQL"]), self._codepage)
         except ValueError:
             return _data_set(".".join([hlq, db, *qualifiers, "SQL"]), self._codepage)
+
+
+def _parm_and_sysin(start: str, parameters: Sequence[str], room: int) -> tuple[str, list[str]]:
+    """Those that are longer than the room on a card of SYSIN go in the PARM."""
+    too_long = [parameter for parameter in parameters if len(parameter) > room]
+    return " ".join([start, *too_long]), [parameter for parameter in parameters if len(parameter) <= room]

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from itertools import product
+from itertools import pairwise, product
 from string import ascii_uppercase
 
 from asnutil.zos.jcl import LAST_COLUMN, MAX_PARM, MAX_PARMDD, RESUME
@@ -47,7 +47,6 @@ def statement(name: str, operation: str, *operands: str) -> list[str]:
 
 def _continued(piece: str, margins: Sequence[str]) -> list[str]:
     """Text in apostrophes breaks exactly at column 71, so shift its start until every break is a legal one."""
-    unbreakable = {at for word in _UNBREAKABLE.finditer(piece) for at in range(word.start() + 1, word.end())}
 
     def awkwardness(margin: str) -> int:
         """Best is no break, then one after a word."""
@@ -56,12 +55,21 @@ def _continued(piece: str, margins: Sequence[str]) -> list[str]:
 
     for margin in sorted(margins, key=awkwardness):
         breaks = range(LAST_COLUMN - len(margin), len(piece), LAST_COLUMN - RESUME)
-        chunks = [piece[start:end] for start, end in zip([0, *breaks], [*breaks, None], strict=True)]
-        legal = all(piece.count("'", 0, at) % 2 and at not in unbreakable for at in breaks)
-        cards = [margin + chunks[0], *("//".ljust(RESUME) + chunk for chunk in chunks[1:])]
-        if legal and all(card[2:].strip() and card[LAST_COLUMN - 1 :] != "'" for card in cards):
+        first, *rest = [piece[start:end] for start, end in pairwise([0, *breaks, len(piece)])]
+        cards = [margin + first, *("//".ljust(RESUME) + chunk for chunk in rest)]
+        if all(_may_break(piece, at) for at in breaks) and all(map(_is_legal, cards)):
             return cards
     raise ValueError(f"{piece[:40]}... cannot be continued within column {LAST_COLUMN}")
+
+
+def _may_break(piece: str, at: int) -> bool:
+    in_apostrophes = piece.count("'", 0, at) % 2 == 1
+    return in_apostrophes and not any(word.start() < at < word.end() for word in _UNBREAKABLE.finditer(piece))
+
+
+def _is_legal(card: str) -> bool:
+    """It is no null statement, and has no apostrophe in column 71."""
+    return bool(card[2:].strip()) and card[LAST_COLUMN - 1 :] != "'"
 
 
 def data(name: str, lines: Sequence[str]) -> list[str]:

@@ -256,12 +256,7 @@ class ZoauJobs:
 
     def _submit(self, cards: Sequence[str]) -> str:
         """From a data set of our own, so that JES gets the cards that were checked, in the site's code page."""
-        statements = list(jcl.scan(cards))
-        if [n for n, statement in enumerate(statements) if statement.operation == "JOB"] != [0]:
-            raise msg.CANNOT_SUBMIT.error(reason="it must start with a JOB statement, and have only one")
-        # JES would take a stray blank line for the step's SYSIN.
-        data = {n for s in statements if s.data for n in range(s.end, s.end + len(s.data))}
-        deck = [card if card.strip() or n in data else "//*" for n, card in enumerate(cards)][statements[0].line - 1 :]
+        deck = _deck(cards)
         name = _sibling(f"{self._datasets.user}.ASNUTIL.JOB")
         self._datasets.write(name, deck)
         try:
@@ -273,6 +268,19 @@ class ZoauJobs:
         finally:
             with suppress(AsnError):
                 self._datasets.delete(name)
+
+
+def _deck(cards: Sequence[str]) -> list[str]:
+    """From the JOB statement on. A stray blank line becomes a comment, or JES would take it for the step's SYSIN."""
+    statements = list(jcl.scan(cards))
+    jobs = [statement for statement in statements if statement.operation == "JOB"]
+    if len(jobs) != 1 or jobs[0] != statements[0]:
+        raise msg.CANNOT_SUBMIT.error(reason="it must start with a JOB statement, and have only one")
+    in_data: set[int] = set()
+    for statement in statements:
+        in_data.update(range(statement.end, statement.end + len(statement.data or ())))
+    deck = [card if card.strip() or at in in_data else "//*" for at, card in enumerate(cards)]
+    return deck[jobs[0].line - 1 :]
 
 
 def _wait(job: str, seconds: int) -> tuple[str, str]:

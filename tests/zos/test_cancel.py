@@ -1,6 +1,7 @@
 """CANCEL ends the REXX half only. Python must notice, stop, and leave its report behind."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import time
 
 import pytest
 
-from asnutil.zos import lifeline
+from asnutil.zos import lifeline, progress
 from asnutil.zos.lifeline import Lifeline
 
 SCRIPT = ["INSERT INTO A.T VALUES (1);", "COMMIT;", "INSERT INTO A.T VALUES (2);", "COMMIT;"]
@@ -61,17 +62,33 @@ def test_the_step_is_looked_for_before_each_commit(box, table, monkeypatch, sign
     assert box.sql("SELECT N FROM A.T;") == [(1,)]
 
 
-def test_a_wait_is_cut_short_and_the_copy_shows_progress(tmp_path, monkeypatch):
+def test_a_wait_is_cut_short(tmp_path, monkeypatch):
     monkeypatch.setattr(lifeline, "BEAT", 0.01)
-    monkeypatch.setattr(lifeline, "PROGRESS", 0)
     monkeypatch.setattr(lifeline.tempfile, "tempdir", str(tmp_path))
     earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
     line = Lifeline(lambda: False)
-    line.before("SELECT")
     try:
         with line.watching("ASNQCUT"), pytest.raises(KeyboardInterrupt):
             time.sleep(30)
     finally:
         signal.signal(signal.SIGTERM, earlier)
     [copy] = tmp_path.glob("asnutil.ASNQCUT.*.log")
-    assert "Still running, after 1 SQL statement and 0 commits." in copy.read_text()
+    assert "ASNU145I" in copy.read_text()
+
+
+def test_a_log_shows_progress_while_one_statement_runs(box, tmp_path, monkeypatch):
+    box.subsystem()
+    monkeypatch.setattr(progress, "INTERVAL", 0.01)
+    seen = []
+
+    def long_statement(sql):
+        for _ in range(3000 if sql.startswith("CREATE") and not seen else 0):
+            [log] = tmp_path.glob("*.LOG")
+            seen.extend(re.findall(r"ASNU144I \S+ Still running, after [1-9]\d* SQL", log.read_text()))
+            if seen:
+                return
+            time.sleep(0.01)
+
+    box.site.before_sql = long_statement
+    box.control_tables("QAPP")
+    assert seen
