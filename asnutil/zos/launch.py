@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from asnutil.zos.cards import cards
+from asnutil.zos.cards import records
 from asnutil.zos.jcl import LAST_COLUMN
 from asnutil.zos.skeletons import source
 from asnutil.zos.writer import PROC
 
 PRINT_WIDTH = 132
 MORE = "       +"  # starts a record of SYSPRINT that continues the one before
+_SEQUENCE_NUMBER = re.compile(r"(?<=^.{71} )[0-9]{8}$")  # line by line, as ASNUTIL.rexx has it
 _CALLER = """/* REXX: runs {name} of asnutil. */
 signal on syntax
 exit ASNUTIL('{name}' arg(1))
@@ -47,8 +48,8 @@ def read_settings(lines: Sequence[str]) -> dict[str, str]:
     """As the launcher reads them. The ValueError shows no text, which may hold a password."""
     settings: dict[str, str] = {}
     name = ""
-    for number, line in enumerate(cards("\n".join(lines)), 1):
-        line = line.strip()
+    for number, line in enumerate(records("\n".join(lines)), 1):
+        line = _SEQUENCE_NUMBER.sub("", line).strip()
         if given := re.fullmatch(r"(\w+)=(.*)", line):
             name, settings[given[1]] = given[1], given[2]
         elif line.startswith("+") and name:
@@ -62,5 +63,8 @@ def read_settings(lines: Sequence[str]) -> dict[str, str]:
 
 def setting_cards(settings: Mapping[str, str]) -> list[str]:
     """A card cannot end in a blank, so a long value breaks before one."""
-    pieces = (re.findall(rf".{{0,{LAST_COLUMN - 2}}}\S", f"{name}={value}") for name, value in settings.items())
-    return ["+" * bool(number) + piece for setting in pieces for number, piece in enumerate(setting)]
+    cards = []
+    for name, value in settings.items():
+        first, *rest = re.findall(rf".{{0,{LAST_COLUMN - 2}}}\S", f"{name}={value}")
+        cards += [first, *(f"+{piece}" for piece in rest)]
+    return cards

@@ -223,6 +223,18 @@ def test_rare_forms_that_z_os_takes(submit, rest):
     assert rc == 4 and "on purpose" in output
 
 
+def test_a_dummy_sysin_is_pointed_out(submit):
+    step = "//A EXEC ASNUTIL,PARM='ASNIVP CODE RC=0'\n"
+    assert "ASNU146I" in submit(f"{step}//SYSIN DD DUMMY")[2] and "ASNU146I" not in submit(step)[2]
+
+
+def test_the_log_names_the_job(box, submit):
+    box.subsystem()
+    box.control_tables("QAPP", "1021")
+    submit("//NIGHT JOB 1\n//A EXEC ASNUTIL,PARM='ASNCATM UPGRADE QAPP DB=DB2A ASNPATH=//OPS'")
+    assert ", job NIGHT, " in box.data_set("SANDBOX.OPS.DB2A.ASN.ASNCATM.QAPP.LOG")
+
+
 def test_damaged_jobs_give_only_our_own_errors():
     chance = random.Random(1)
     seeds = [

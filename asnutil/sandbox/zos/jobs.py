@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
 
 from asnutil.db2.database import Database
 from asnutil.messages import DEFECT, DONE, FAILED, AsnError, nearest
@@ -11,7 +12,7 @@ from asnutil.sandbox.zos.datasets import SandboxDataSets
 from asnutil.zos import jcl, launch
 from asnutil.zos.cards import records
 from asnutil.zos.files import Files, is_data_set
-from asnutil.zos.steps import Dd, Step, read_job
+from asnutil.zos.steps import Dd, Step, Stream, read_job
 from asnutil.zos.system import Out, Run
 from asnutil.zos.writer import PROC
 
@@ -24,6 +25,7 @@ class SandboxJobs:
         self, files: Files, connect: Callable[[str], Database], programs: Mapping[str, Run], sandbox: str
     ) -> None:
         self._files, self._connect, self._programs, self._sandbox = files, connect, programs, sandbox
+        self._job_name = ""
 
     def run(self, cards: Sequence[str], seconds: int, out: Out) -> tuple[str, int]:
         job = read_job(cards, self._member, self._files.datasets.user)
@@ -36,6 +38,7 @@ class SandboxJobs:
         if refusals:
             raise AsnError(*refusals)
         out(str(msg.JOB_STARTED(job=job.name, where=f" in the sandbox {self._sandbox}")))
+        self._job_name = job.name
         codes: list[int | None] = []
         try:
             for number, (step, (_, action)) in enumerate(zip(job.steps, actions, strict=True)):
@@ -47,11 +50,7 @@ class SandboxJobs:
         except AsnError as error:  # a DD that cannot be allocated ends the job
             raise AsnError(*error.messages, msg.JOB_FAILED(job=job.name, status="a JCL error")) from None
         finally:
-            out("\n-JOBNAME  STEPNAME PROCSTEP PROGRAM      RC")
-            for number, (step, (program, _)) in enumerate(zip(job.steps, actions, strict=True)):
-                code = codes[number] if number < len(codes) else None
-                shown = "FLUSH" if code is None else f"{code:02}"
-                out(f"-{job.name:8} {step.name:8} {step.procstep:8} {program:9} {shown:>5}")
+            out(_summary(job, [program for program, _ in actions], codes))
         return job.name, max(filter(None, codes), default=DONE)
 
     def _held(self, steps: Sequence[Step]) -> dict[str, object]:
@@ -94,17 +93,21 @@ class SandboxJobs:
 
     def _check_dds(self, step: Step) -> None:
         for name, dds in step.dds.items():
-            for given in (dd.parameters for dd in dds):
-                disposition, data_set = jcl.items(given.get("DISP", "")) or [""], given.get("DSN", "")
-                if any(key in given for key in _NOT_TAKEN) or re.search(r"^\*|&|\([-+0]", data_set):
-                    raise ValueError(f"{name} has a symbol that is not set, a temporary or GDG name, or a reference")
-                if not data_set or data_set == "NULLFILE" or given.get("") == "DUMMY":
-                    continue
-                self._files.name(f"//'{jcl.unquoted(data_set)}'")
-                if name == "SYSPRINT" and "(" in data_set:
-                    raise ValueError("SYSPRINT is a member")
-                if "DELETE" in disposition[1:2] or (name != "SYSPRINT" and disposition[0] not in ("SHR", "OLD")):
-                    raise ValueError(f"{name} would create or delete a data set")
+            for dd in dds:
+                self._check_dd(name, dd)
+
+    def _check_dd(self, name: str, dd: Dd) -> None:
+        given = dd.parameters
+        if any(key in given for key in _NOT_TAKEN) or re.search(r"^\*|&|\([-+0]", given.get("DSN", "")):
+            raise ValueError(f"{name} has a symbol that is not set, a temporary or GDG name, or a reference")
+        if not given.get("DSN") or not self._location(dd):
+            return
+        self._files.name(self._location(dd))
+        if name == "SYSPRINT" and "(" in given["DSN"]:
+            raise ValueError("SYSPRINT is a member")
+        status, at_end, *_ = [*jcl.items(given.get("DISP", "")), "", ""]
+        if at_end == "DELETE" or (name != "SYSPRINT" and status not in ("SHR", "OLD")):
+            raise ValueError(f"{name} would create or delete a data set")
 
     def _location(self, dd: Dd) -> str:
         """Empty for DUMMY, SYSOUT and in-stream data."""
@@ -128,6 +131,8 @@ class SandboxJobs:
 
     def _execute(self, step: Step, action: Action, out: Out) -> int:
         out(f"\n---- {step.label}")
+        if step.parameters["PGM"] == "IRXJCL" and any(dd.parameters.get("") == "DUMMY" for dd in step.dds.get("SYSIN", ())):
+            out(str(msg.DUMMY_SYSIN(step=step.label)))
         listing = step.dds.get("SYSPRINT", [Dd({}, None)])[0]
         target = self._location(listing)
         if not target:
@@ -145,7 +150,8 @@ class SandboxJobs:
         except ValueError as problem:
             out(str(msg.NOT_LAUNCHED(problem=problem)))
             return DEFECT
-        return run(parm, "\n".join(self._records(step, "SYSIN")), {**settings, "ASNUTIL_SANDBOX": self._sandbox}, out)
+        settings |= {"ASNUTIL_SANDBOX": self._sandbox, "ASNUTIL_JOB": self._job_name}
+        return run(parm, "\n".join(self._records(step, "SYSIN")), settings, out)
 
     def _run_sql(self, step: Step, sql: tso.SqlRun, out: Out) -> int:
         if not sql.script:
@@ -155,3 +161,11 @@ class SandboxJobs:
         except AsnError as error:  # a failed ALLOC is the step's error, not the job's
             out(str(error))
             return FAILED
+
+
+def _summary(job: Stream, programs: Sequence[str], codes: Sequence[int | None]) -> str:
+    lines = ["", "-JOBNAME  STEPNAME PROCSTEP PROGRAM      RC"]
+    for step, program, code in zip_longest(job.steps, programs, codes):
+        shown = "FLUSH" if code is None else f"{code:02}"
+        lines.append(f"-{job.name:8} {step.name:8} {step.procstep:8} {program:9} {shown:>5}")
+    return "\n".join(lines)
