@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from asnutil.batch.keywords import Keyword
 from asnutil.messages import Message, nearest, passwords
 from asnutil.messages import batch as msg
-from asnutil.zos.cards import SEQUENCE_NUMBER, cards
+from asnutil.zos.cards import SEQUENCE_NUMBER, WIDTH, cards
 from asnutil.zos.parm import QUOTED, VALUE
 
 T = TypeVar("T")
@@ -153,10 +153,18 @@ def _in_sysin(sysin: str) -> Iterator[tuple[str, re.Match[str]]]:
     text = "\n".join(cards(sysin))
     line, counted = 1, 0
     for token in _SYSIN_TOKEN.finditer(text):
-        if token.lastgroup != "comment":
+        if token.lastgroup != "comment" and not _is_sequence_number(token):
             line += text.count("\n", counted, token.start())
             counted = token.start()
             yield f"SYSIN line {line}", token
+
+
+def _is_sequence_number(token: re.Match[str]) -> bool:
+    """Even on one card alone, because no parameter is such a word."""
+    if not SEQUENCE_NUMBER.fullmatch(token[0]):
+        return False
+    line_start = token.string.rfind("\n", 0, token.start()) + 1
+    return token.start() - line_start == WIDTH and token[0].isdigit()
 
 
 def _unreadable(place: str, token: re.Match[str]) -> Message | None:
