@@ -60,13 +60,18 @@ def rewritten(target: Target, operands: str) -> Iterator[Edit]:
     if moved and not sysin:
         cards += writer.data("SYSIN", moved)
     yield replacing(head, cards)
-    if sysin and _DUMMY.search(sysin[0].operands):  # it has no record format for the launcher, and hides what follows
+    if sysin:
+        yield from _sysin_edits(sysin, moved)
+
+
+def _sysin_edits(sysin: list[Statement], moved: list[str]) -> Iterator[Edit]:
+    if _DUMMY.search(sysin[0].operands):  # it has no record format for the launcher, and hides what follows
         yield replacing(sysin[0], writer.data("SYSIN", moved))
         for hidden in sysin[1:]:
             if hidden.data is not None:
                 raise ValueError(f"the data of line {hidden.line} follows a DUMMY and is never read; remove it")
             yield replacing(hidden, writer.comment(f"Not read after DUMMY: {hidden.operands}"))
-    elif sysin and moved:
+    elif moved:
         yield Edit(sysin[0].end, sysin[0].end, moved)
 
 

@@ -131,7 +131,8 @@ class SandboxJobs:
 
     def _execute(self, step: Step, action: Action, out: Out) -> int:
         out(f"\n---- {step.label}")
-        if step.parameters["PGM"] == "IRXJCL" and any(dd.parameters.get("") == "DUMMY" for dd in step.dds.get("SYSIN", ())):
+        has_dummy_sysin = any(dd.parameters.get("") == "DUMMY" for dd in step.dds.get("SYSIN", ()))
+        if step.parameters["PGM"] == "IRXJCL" and has_dummy_sysin:
             out(str(msg.DUMMY_SYSIN(step=step.label)))
         listing = step.dds.get("SYSPRINT", [Dd({}, None)])[0]
         target = self._location(listing)
