@@ -24,7 +24,7 @@ class Site:
         self.before_sql: Callable[[str], None] | None = None  # how the launcher stops a job that was cancelled
 
     def settle(self) -> None:
-        """Before a job or step, a sandbox's started engines do all that they can."""
+        """Before and after a job or step, a sandbox's started engines do all that they can."""
         if isinstance(self.clock, SandboxClock):
             self.clock.settle()
 
@@ -57,4 +57,8 @@ class Site:
             return ZoauJobs(codepage)
         from asnutil.sandbox.zos.jobs import SandboxJobs
 
-        return SandboxJobs(self.files(codepage), self.connect, programs, self.sandbox)
+        def connect(name: str) -> Database:
+            self.settle()
+            return self.connect(name)
+
+        return SandboxJobs(self.files(codepage), connect, programs, self.sandbox)

@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.rehearsal import Rehearsal
 
-pytest_plugins = ["tests.support.network"]
+pytest_plugins = ["tests.support.network", "tests.support.replication"]
 
 settings.register_profile(
     "seeded",

@@ -1,28 +1,37 @@
-"""create a subsystem in the sandbox, or copy a real one's control tables into it
+"""create or copy a subsystem in the sandbox, work its queues, or let its time pass
 
 Usage: asnutil sandbox create NAME --platform zos|luw
        asnutil sandbox copy NAME --schema S [--schema S ...] [--history] [--tables]
+       asnutil sandbox queue [SENDQ [hold | release | lose | get]]
+       asnutil sandbox wait SECONDS
 
-The sandbox is the directory that ASNUTIL_SANDBOX names. Neither command replaces anything in it.
+The sandbox is the directory that ASNUTIL_SANDBOX names. Neither create nor copy replaces anything in it.
 
 copy sends the real NAME nothing but queries. It takes each schema's tables, indexes, grants and configuration rows,
 and with --history the monitor, trace and signal rows too. --tables adds the definitions of the tables that those
 schemas replicate, with no rows.
+
+queue shows the depths of the engines' queues. hold takes a queue's channel down and release brings it up, lose
+empties the queue, and get takes published messages off it and prints them. wait costs no real time.
 """
 
 import argparse
 from collections.abc import Callable
 from contextlib import closing
-from typing import NoReturn
+from typing import NoReturn, TypeVar
 
-from asnutil.batch.keywords import DB, SCHEMA
+from asnutil.batch.keywords import DB, SCHEMA, seconds
 from asnutil.batch.report import Report
 from asnutil.commands import say
 from asnutil.db2.model import PLATFORM_NAMES
+from asnutil.db2.times import shown
 from asnutil.messages import DONE, some
 from asnutil.messages import sandbox as msg
 from asnutil.messages.batch import USAGE
+from asnutil.messages.engines import WAITED
 from asnutil.site import Site
+
+T = TypeVar("T")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -30,8 +39,8 @@ class _Parser(argparse.ArgumentParser):
         raise USAGE.error(problem=f"{self.prog}: {message}. asnutil sandbox --help shows its forms.")
 
 
-def _checked(parse: Callable[[str], str]) -> Callable[[str], str]:
-    def checked(value: str) -> str:
+def _checked(parse: Callable[[str], T]) -> Callable[[str], T]:
+    def checked(value: str) -> T:
         try:
             return parse(value)
         except ValueError as error:
@@ -50,10 +59,23 @@ def main(args: list[str], site: Site) -> int:
     copy.add_argument("--schema", required=True, action="append", type=_checked(SCHEMA.parse))
     copy.add_argument("--history", action="store_true")
     copy.add_argument("--tables", action="store_true")
+    queue = verbs.add_parser("queue")
+    queue.add_argument("sendq", metavar="SENDQ", nargs="?")
+    queue.add_argument("action", nargs="?", type=str.lower, choices=("hold", "release", "lose", "get"))
+    verbs.add_parser("wait").add_argument("seconds", metavar="SECONDS", type=_checked(seconds))
     given = parser.parse_args([*map(str.lower, args[:1]), *args[1:]])
     if not site.sandbox or not site.settings["ASNUTIL_SANDBOX"]:
         raise msg.NO_SANDBOX.error()
-    if given.verb == "copy":
+    if given.verb == "queue":
+        from asnutil.commands import _engines
+
+        site.settle()
+        _engines.queue(site.sandbox, given.sendq, given.action, say)
+        site.settle()
+    elif given.verb == "wait":
+        site.clock.wait(given.seconds)
+        say(str(WAITED(time=shown(site.clock.now()))))
+    elif given.verb == "copy":
         _copy(site, site.sandbox, given.name, sorted(set(given.schema)), given.history, given.tables)
     else:
         from asnutil.sandbox.files import create as create_subsystem

@@ -12,6 +12,7 @@ from functools import partial
 from asnutil import programs
 from asnutil.batch.keywords import Keyword, number
 from asnutil.commands import _arguments, files, say
+from asnutil.control.sides import SIDES
 from asnutil.messages import jcl as msg
 from asnutil.messages.batch import INTERRUPTED
 from asnutil.messages.passwords import masked
@@ -39,11 +40,20 @@ def submit(cards: Sequence[str], site: Site, out: Out, seconds: int = 3600) -> i
     except ValueError as reason:
         raise msg.CANNOT_SUBMIT.error(reason=reason) from None
     runs = {name: partial(_run, name, site) for name in programs.names()}
+    if site.sandbox:
+        runs |= {f"ASN{side}": partial(_start_engine, side, site) for side in SIDES}
     job, code = site.jobs(codepage, runs).run(
         [card[:RECORD] for card in cards], seconds, lambda text: out(masked(text))
     )
+    site.settle()
     out(str(msg.JOB_ENDED(job=job, code=code)))
     return code
+
+
+def _start_engine(side: str, site: Site, parm: str, sysin: str, settings: Mapping[str, str], out: Out) -> int:
+    from asnutil.commands import _engines
+
+    return _engines.step(side, parm, sysin, site, out)
 
 
 def _run(name: str, site: Site, parm: str, sysin: str, settings: Mapping[str, str], out: Out) -> int:

@@ -79,5 +79,6 @@ def _work(chosen: Program, job: Job) -> None:
                 chosen.main(job)
             finally:
                 job.close()
+            job.site.settle()  # or a change would be as late as the next job
     except (Exception, KeyboardInterrupt) as error:
         job.report.say(unexpected(error))

@@ -23,6 +23,7 @@ def local_time(moment: int) -> datetime:
 class SandboxClock(Clock):
     def __init__(self, sandbox: str) -> None:
         self.sandbox = sandbox
+        self.turns = True  # a test that gives the turns itself sets this to False
         self._path = os.path.join(sandbox, "clock")
 
     def refresh(self) -> None:
@@ -67,3 +68,12 @@ class SandboxClock(Clock):
 
     def settle(self) -> None:
         """Started engines take turns until nothing is left to do."""
+        if not self.turns or not os.path.exists(os.path.join(self.sandbox, ENGINES_FILE)):
+            return
+        from asnutil.sandbox.engines.store import started
+
+        if started(self.sandbox):
+            from asnutil.sandbox.engines.turns import Engines
+
+            with Engines(self.sandbox) as engines:
+                engines.settle()

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from asnutil.db2.database import MAX_STATEMENT, Result, Row, SqlError
-from asnutil.db2.model import DataType
+from asnutil.db2.model import DataType, Table
 from asnutil.db2.sql import qualified
 from asnutil.db2.statements import Name
-from asnutil.sandbox import files, log
+from asnutil.sandbox import files, log, storage
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.dml import Change, Changes, complete
@@ -27,6 +27,8 @@ _CHANGES = ("INSERT", "UPDATE", "DELETE")
 _DDL = ("CREATE", "ALTER", "DROP", "RENAME", "GRANT", "REVOKE", "COMMENT", "LABEL")
 # SQLite swallows what a callback raises. One that has left no failure was stopped by a signal.
 _INTERRUPTED = ("interrupted", "user-defined function raised exception")
+_LOCK_TABLES = {"IBMQREP_CAPENQ": "QCAP", "IBMQREP_APPLYENQ": "QAPP"}
+_UNCOMMITTED = re.compile(r"(?i)\bWITH\s+UR\s*$")
 _REGISTERS = {
     "zos": ("APPLICATION COMPATIBILITY", "RULES"),
     "luw": ("LOCK TIMEOUT", "ISOLATION", "NLS_STRING_UNITS"),
@@ -56,6 +58,8 @@ class SandboxDatabase:
         self._cursors: WeakSet[sqlite3.Cursor] = WeakSet()
         self._data_version = None
         self._closed = False
+        self._statement = ""
+        self._subsystem.check_lock = self._check_lock
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> Result:
         with self._translating_errors():
@@ -106,11 +110,60 @@ class SandboxDatabase:
             self._sqlite.close()
             self._closed = True
 
+    # For the engines
+
+    def never_wait(self) -> None:
+        self._sqlite.execute("PRAGMA busy_timeout = 0")
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """The block's statements happen all, or none of them."""
+        with self._translating_errors(), self._writing():
+            yield
+
+    def table(self, name: Name) -> Table | None:
+        self._refresh()
+        relation = self._subsystem.relation(name)
+        return relation.table if relation else None
+
+    def unique_keys(self, name: Name) -> list[tuple[str, ...]]:
+        relation = self._subsystem.relation(name)
+        return [each.definition.columns for each in relation.indexes if each.definition.unique] if relation else []
+
+    def images(self, name: Name) -> Iterator[log.Image]:
+        """A table's rows, in the form that the log has them."""
+        with self._translating_errors():
+            self._refresh()
+            relation = self._subsystem.existing(name)
+            columns = relation.table.columns
+            sql = f"SELECT {', '.join(map(storage.stored_name, columns))} FROM {storage.table_name(name)}"
+            for row in self._sqlite.execute(sql) if relation.stored else ():
+                yield dict(zip(columns, row, strict=True))
+
+    def log_end(self) -> int:
+        return log.end(self._sqlite)
+
+    def commits(self, after: int, limit: int) -> list[log.Commit]:
+        return log.commits(self._sqlite, after, limit)
+
+    def changes(self, commit: log.Commit) -> Iterator[log.Change]:
+        return log.changes(self._sqlite, commit)
+
+    def _check_lock(self, table: Name) -> None:
+        """A started engine holds its ENQ table exclusively, and only an uncommitted read passes."""
+        if (side := _LOCK_TABLES.get(table[1])) and not _UNCOMMITTED.search(self._statement):
+            from asnutil.sandbox.engines.store import Address, started
+
+            if (engine := Address(side, self.name, table[0])) in started(self._clock.sandbox):
+                code = -913 if self.platform == "zos" else -911
+                raise Rejected(code, f"{engine} holds a lock on {table[1]}, and the wait timed out")
+
     # Statements
 
     def _start(self, sql: str) -> str:
         if len(sql) > MAX_STATEMENT:
             raise Rejected(-101, f"the statement is longer than Db2's limit of {MAX_STATEMENT >> 20} MiB")
+        self._statement = sql
         self._refresh()
         self._context.tick(local_time(self._clock.moment()))
         return next(_FIRST.finditer(sql))[1].upper()
@@ -171,7 +224,7 @@ class SandboxDatabase:
             reader.expect("IN EXCLUSIVE MODE", "IN SHARE MODE")
             reader.end()
             with self._writing():
-                self._subsystem.existing((name[0] or self._context.schema, name[1]))
+                self._check_lock(self._subsystem.existing((name[0] or self._context.schema, name[1])).key)
         elif verb == "SET":
             self._set(reader)
         elif verb == "CALL":

@@ -30,13 +30,17 @@ def path_of(sandbox: str, name: str) -> str:
     return os.path.join(sandbox, "subsystems", name + _SUFFIX)
 
 
+def names(sandbox: str) -> list[str]:
+    folder = os.path.join(sandbox, "subsystems")
+    files = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    return [file.removesuffix(_SUFFIX) for file in files if file.endswith(_SUFFIX)]
+
+
 def find(sandbox: str, name: str) -> str:
     path = path_of(sandbox, name)
     if not os.path.exists(path):
-        folder = os.path.dirname(path)
-        files = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-        names = some(file.removesuffix(_SUFFIX) for file in files if file.endswith(_SUFFIX))
-        reason = f"the sandbox {sandbox} has no such subsystem" + (f" (it has {names})" if names else "")
+        known = some(names(sandbox))
+        reason = f"the sandbox {sandbox} has no such subsystem" + (f" (it has {known})" if known else "")
         raise db2_msg.CANNOT_CONNECT.error(db=name, reason=f"{reason}; asnutil sandbox create makes one")
     return path
 

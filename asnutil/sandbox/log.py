@@ -6,7 +6,7 @@ A position in the log is the moment of the record, as an LRSN is.
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from asnutil.db2.statements import Name
@@ -43,6 +43,7 @@ class Change(NamedTuple):
     table: Name
     before: Image | None  # None for an insert
     after: Image | None  # None for a delete
+    columns: Sequence[str] = ()  # in the place of both, after an ALTER: those that the table has now
 
 
 _encoder = json.JSONEncoder(separators=(",", ":"), default=lambda value: {"": value.hex()}, check_circular=False)
@@ -78,6 +79,13 @@ def watch(sqlite: sqlite3.Connection, relation: Relation) -> None:
 def unwatch(sqlite: sqlite3.Connection, table: Name) -> None:
     for verb in _IMAGES:
         sqlite.execute(f"DROP TRIGGER IF EXISTS {table_name(table, '.LOG.' + verb)}")
+
+
+def altered(sqlite: sqlite3.Connection, relation: Relation) -> None:
+    if relation.table.data_capture:
+        sqlite.execute(
+            "INSERT INTO log VALUES (NULL, ?, ?, NULL, ?)", (*relation.key, encode([*relation.table.columns]))
+        )
 
 
 def _quoted(text: str) -> str:
@@ -139,4 +147,7 @@ def commits(sqlite: sqlite3.Connection, after: int, limit: int) -> list[Commit]:
 def changes(sqlite: sqlite3.Connection, transaction: Commit) -> Iterator[Change]:
     sql = "SELECT schema, name, before, after FROM log WHERE number BETWEEN ? AND ?"
     for schema, name, before, after in sqlite.execute(sql, (transaction.first, transaction.last)):
-        yield Change((schema, name), before and decode(before), after and decode(after))
+        if after and after.startswith("["):
+            yield Change((schema, name), None, None, decode(after))
+        else:
+            yield Change((schema, name), before and decode(before), after and decode(after))

@@ -1,7 +1,7 @@
 """The objects in one subsystem's file, and what the current unit of work has done to them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
@@ -28,6 +28,7 @@ class Subsystem:
         self._relations: dict[Name, Relation | None] = {}
         self.defaults: dict[tuple[Name, frozenset[str]], list[str]] = {}  # of an INSERT, which most scripts repeat
         self.redefined: set[Name] = set()  # by the current DDL statement
+        self.check_lock: Callable[[Name], None] = lambda table: None
         log.attach(self.sqlite)
         self.end_unit()
 
@@ -125,10 +126,13 @@ class Subsystem:
             relation = self.relation(name)
             if relation and relation.stored:
                 log.watch(self.sqlite, relation)
+            if relation and name == table:
+                log.altered(self.sqlite, relation)
 
     # Db2's rules for using a table
 
     def check_access(self, relation: Relation) -> None:
+        self.check_lock(relation.key)
         if relation.key in self.altered:
             raise Rejected(-910, f"{relation.table} has an uncommitted ALTER; COMMIT comes between DDL and data")
         if relation.keys_pending or relation.table.incomplete:
