@@ -142,3 +142,8 @@ def test_a_script_stops_at_its_first_error_whatever_byte_the_number_sign_has(box
 def test_no_parameter_is_lost_as_a_comment(box, parm, sysin, named):
     assert f"{named} is not a parameter" in box.run("ASNQFALL", parm, sysin, rc=12).text
     assert read("CHECK QCAP", "/* prod */\nDB=A\n/*").problems == []
+
+
+def test_a_number_in_columns_73_to_80_is_ignored_only_where_it_is_no_value():
+    found = read("CHECK QCAP", f"{'DB=A':72}00010000\n*\n*\n*\n{'SCHEMA=':72}00000001")
+    assert (found.problems, found[SCHEMA]) == ([], "00000001")
