@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from asnutil.control.findings import Finding, Ignored, finding, flow, losses, recoded, wanted
+from asnutil.control.findings import Finding, Ignored, catalogs, finding, flow, losses, recoded, wanted
 from asnutil.control.findings.definitions import about_definitions
 from asnutil.control.letters import QueueState
 from asnutil.control.maps import QueueMap, Subscription
@@ -93,6 +93,7 @@ def _look(topology: Topology, question: Question, goals: dict[str, Goal]) -> Rea
     measured = {queue_map: measure(queue_map, goals[str(queue_map)]) for queue_map in queue_maps}
     carried = {queue_map: topology.carried_by(queue_map) for queue_map in queue_maps}
     chosen = named([each for its in carried.values() for each in its], question.subnames)
+    catalogs.load(chosen)
     names = {subscription.name for subscription in chosen}
     verdicts = []
     for queue_map, every in carried.items():

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from asnutil.control import progress
 from asnutil.control.engines import AnyEngine, Engine, QCapture
-from asnutil.control.findings import Finding, Ignored, finding, flow, losses, sharing, thresholds, wanted
-from asnutil.control.findings.catalogs import as_it_is, pairs
+from asnutil.control.findings import Finding, Ignored, catalogs, finding, flow, losses, sharing, thresholds, wanted
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions
 from asnutil.control.findings.flow import Resting, Status
@@ -60,7 +59,7 @@ def examine(
             health.statuses[engine] = flow.status_of(engine, limits.silence)
             health.findings.extend(_of_engine(engine, queues, resting, limits, left_out))
     with _attempt(health):
-        pairs(chosen, as_it_is)  # reads each catalog once, and not for each queue
+        catalogs.load(chosen)
     for queue_map, subscriptions in carried.items():
         with _attempt(health):
             _look_at_queue(health, queue_map, resting, limits)

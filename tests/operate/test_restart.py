@@ -253,3 +253,22 @@ def test_the_time_before_a_copy_on_luw(net, monkeypatch):
     net.run("ASNQCUT", f"RESTART FOR=COPY DB=SRC BEGAN={net.ago(-900, 'SRC')}", rc=8)
     monkeypatch.setattr(restart_points, "read", lambda *query: [(net.ago(600, "SRC"),)])
     assert 605 <= age() < 635
+
+
+def test_a_restored_target_restarts_from_its_lowest_queue(net):
+    net.queue("SQ2", "RQ2")
+    net.subscribe("T2", {"ID": "INTEGER"}, sendq="SQ2", recvq="RQ2")
+    for sendq in ("SQ1", "SQ2"):
+        for tick, (restart_seq, last_commit) in enumerate([(100, 150), (180, 200), (260, 300)]):
+            sent(net, tick, restart_seq, last_commit, sendq)
+    applied(net, 1, 250)
+    assert "RQ2" in net.run("ASNQCUT", "RESTART DB=TGT RECVQ=RQ1", rc=8).text
+    applied(net, 1, 160, "RQ2")
+    assert point(net, "DB=TGT RECVQ=RQ1", rc=4) == (100, 160)
+
+
+def test_a_half_that_is_stopped_at_the_target_is_named(net):
+    sent(net, 1, 180, 200)
+    applied(net, 1, 250)
+    net.set("TGT", "TARGETS", STATE="I")
+    assert "T1 (I) at Q Apply" in net.run("ASNQCUT", "RESTART DB=TGT", rc=4).text

@@ -22,7 +22,7 @@ class Tables(Protocol):
     def triggers(self) -> Mapping[Key, Sequence[str]]: ...
 
 
-CatalogOf = Callable[[Engine], Tables]
+CatalogOf = Callable[[Engine], Tables]  # called for each look-up, so it must be cheap
 
 
 def as_it_is(engine: Engine) -> Tables:
@@ -48,22 +48,27 @@ def target_is_here(subscription: Subscription) -> bool:
     return bool(half and half.target_type != TargetType.STORED_PROCEDURE and not half.federated_server)
 
 
-def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[Pair]:
-    """In a fixed number of queries for each engine."""
+def load(subscriptions: Iterable[Subscription], catalog_of: CatalogOf = as_it_is) -> None:
+    """Reads their tables in a fixed number of queries for each server, so that no later look-up costs one."""
     needed: dict[Engine, list[Key]] = defaultdict(list)
-    places = [_places(subscription) for subscription in subscriptions]
-    for both in places:
-        for engine, key in filter(None, both):
+    for subscription in subscriptions:
+        for engine, key in filter(None, _places(subscription)):
             needed[engine].append(key)
-    catalogs = {engine: catalog_of(engine) for engine in needed}
-    for engine, keys in needed.items():
-        catalogs[engine].load(keys)
+    for server in {engine.db.name for engine in needed}:
+        engines = [engine for engine in needed if engine.db.name == server]
+        keys = {key for engine in engines for key in needed[engine]}
+        for engine in engines:
+            catalog_of(engine).load(keys)
+
+
+def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[Pair]:
+    load(subscriptions, catalog_of)
 
     def described(place: tuple[Engine, Key] | None) -> Table | None:
-        table = catalogs[place[0]].table(place[1]) if place else None
+        table = catalog_of(place[0]).table(place[1]) if place else None
         return table if table and table.kind != "A" else None  # an alias stands for a table that may be anywhere
 
-    return [Pair(s, *map(described, both)) for s, both in zip(subscriptions, places, strict=True)]
+    return [Pair(subscription, *map(described, _places(subscription))) for subscription in subscriptions]
 
 
 def _places(subscription: Subscription) -> list[tuple[Engine, Key] | None]:
