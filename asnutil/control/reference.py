@@ -1,5 +1,6 @@
 """REFERENCE=: the site's own DDL as the definition, whatever PTF it comes from."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from asnutil.control import levels
@@ -12,10 +13,8 @@ from asnutil.messages import Message, some
 from asnutil.messages import control as msg
 
 _SCHEMA_PLACEHOLDERS = {"CSH": QCAP, "CAPSCHEMA": QCAP, "ASH": QAPP, "APPSCHEMA": QAPP}
-_NO_DEFAULT = (
-    "CURRENT_LEVEL",
-    "CONTROL_TABLES_LEVEL",
-)  # a default would claim the level as soon as the column is added
+# A default would claim the level as soon as the column is added.
+_NO_DEFAULT = ("CURRENT_LEVEL", "CONTROL_TABLES_LEVEL")
 
 
 class Reference:
@@ -38,51 +37,76 @@ class Reference:
         if level == V1021:
             tables = {name: _in_both(known.tables[name], given[name]) for name in given if name in known.tables}
         else:
-            for table, column in ((side.parms, "CONTROL_TABLES_LEVEL"), (side.queues, side.queue_level)):
-                if table in given and column not in given[table].columns:
-                    raise msg.OLD_REFERENCE.error(reference=self.name, table=table, column=column)
+            self._check_has_levels(side, given)
             tables = {name: _with_leeway(table, known.tables.get(name)) for name, table in given.items()}
-        for name, defined in tables.items():
-            clauses = self._ddl.tablespaces.get(given[name].tablespace) if platform == "zos" else None
-            if clauses is not None:
-                tables[name] = defined._replace(attributes=tuple(c for c in clauses if UNFILLED not in c))
-        # A cut download must not give a level whose columns are missing.
-        old = built_in(side.name, platform, V1021).tables
-        if changed := [name for name in old if name not in given and old[name].table != known.tables[name].table]:
-            tables |= {name: known.tables[name] for name in changed}
+        if platform == "zos":
+            tables = {name: self._with_attributes(defined, given[name]) for name, defined in tables.items()}
+        tables |= self._completion(known, built_in(side.name, platform, V1021), given, notes)
+        return Definition(level, tables, known.familiar | self._names(given), self.name), notes
+
+    def _check_has_levels(self, side: Side, given: dict[str, Table]) -> None:
+        for table, column in ((side.parms, "CONTROL_TABLES_LEVEL"), (side.queues, side.queue_level)):
+            if table in given and column not in given[table].columns:
+                raise msg.OLD_REFERENCE.error(reference=self.name, table=table, column=column)
+
+    def _with_attributes(self, defined: TableDefinition, given: Table) -> TableDefinition:
+        clauses = self._ddl.tablespaces.get(given.tablespace)
+        if clauses is None:
+            return defined
+        return defined._replace(attributes=tuple(clause for clause in clauses if UNFILLED not in clause))
+
+    def _completion(
+        self, known: Definition, old: Definition, given: dict[str, Table], notes: list[Message]
+    ) -> dict[str, TableDefinition]:
+        """The tables that the level changes and the reference lacks: a cut download must not give half a level."""
+        lacking = [name for name in known.tables if name not in given]
+        changed = [
+            name for name in old.tables if name in lacking and old.tables[name].table != known.tables[name].table
+        ]
+        if changed:
             notes.append(msg.REFERENCE_COMPLETED(reference=self.name, tables=some(changed)))
-        if unchecked := [name for name in known.tables if name not in tables]:
+        if unchecked := [name for name in lacking if name not in changed]:
             notes.append(msg.NOT_IN_REFERENCE(reference=self.name, tables=some(unchecked)))
-        names = {name for _, name in self._ddl.tables}
+        return {name: known.tables[name] for name in changed}
+
+    def _names(self, given: dict[str, Table]) -> set[str]:
+        """Of the tables of both sides, and of this side's columns."""
         columns = {f"{name}.{column}" for name, table in given.items() for column in table.columns}
-        return Definition(level, tables, known.familiar | names | columns, self.name), notes
+        return columns | {name for _, name in self._ddl.tables}
 
     def _tables(self, side: Side, platform: Platform, notes: list[Message]) -> dict[str, Table]:
-        """One side's tables. A table that is new to us goes with the other tables of its schema."""
-        highest = levels.known(platform)[-1]
-        sides = {
-            name: of
-            for of in SIDES.values()
-            for name in built_in(of.name, platform, highest).familiar
-            if "." not in name
-        }
-        holds: dict[str, set[Side]] = {}
-        for schema, name in self._ddl.tables:
-            if name in (QCAP.parms, QAPP.parms):
-                holds.setdefault(schema, set()).add(sides[name])
         found: dict[str, Table] = {}
-        latest = next((sides[name] for _, name in self._ddl.tables if name in sides), side)
-        for (schema, name), table in self._ddl.tables.items():
-            marked = _SCHEMA_PLACEHOLDERS.get(schema.removeprefix(UNFILLED)) if UNFILLED in schema else None
-            [only, *others] = holds.get(schema) or SIDES.values()
-            of = sides.get(name) or marked or (latest if others else only)
-            if of == side and name not in sides and not marked and others:
-                notes.append(msg.SIDE_ASSUMED(reference=self.name, table=name, engine=side.engine))
-            latest = of
-            if of == side and dict(found.setdefault(name, table).columns) != dict(table.columns):
-                reason = f"{name} is defined again, in another schema and with other columns. Keep one schema's DDL"
-                raise self._ddl.error(self._ddl.lines[schema, name], reason)
+        for table, its_side, assumed in self._sorted_by_side(platform, side):
+            if its_side != side:
+                continue
+            if assumed:
+                notes.append(msg.SIDE_ASSUMED(reference=self.name, table=table.name, engine=side.engine))
+            if dict(found.setdefault(table.name, table).columns) != dict(table.columns):
+                reason = "is defined again, in another schema and with other columns. Keep one schema's DDL"
+                raise self._ddl.error(self._ddl.lines[table.schema, table.name], f"{table.name} {reason}")
         return found
+
+    def _sorted_by_side(self, platform: Platform, otherwise: Side) -> Iterator[tuple[Table, Side, bool]]:
+        """Each table, its side, and whether that is assumed from the table before it."""
+        sides = _sides_of_known_tables(platform)
+        latest = next((sides[name] for _, name in self._ddl.tables if name in sides), otherwise)
+        for (schema, name), table in self._ddl.tables.items():
+            certain = sides.get(name) or self._side_of_schema(schema)
+            latest = certain or latest
+            yield table, latest, not certain
+
+    def _side_of_schema(self, schema: str) -> Side | None:
+        """A table that is new to us goes with the other tables of its schema."""
+        if UNFILLED in schema and (marked := _SCHEMA_PLACEHOLDERS.get(schema.removeprefix(UNFILLED))):
+            return marked
+        present = [side for side in (QCAP, QAPP) if (schema, side.parms) in self._ddl.tables]
+        return present[0] if len(present) == 1 else None
+
+
+def _sides_of_known_tables(platform: Platform) -> dict[str, Side]:
+    highest = levels.known(platform)[-1]
+    familiar = {side: built_in(side.name, platform, highest).familiar for side in SIDES.values()}
+    return {name: side for side, names in familiar.items() for name in names if "." not in name}
 
 
 def _in_both(known: TableDefinition, given: Table) -> TableDefinition:

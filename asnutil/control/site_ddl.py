@@ -1,7 +1,8 @@
 """Replays a site's DDL (a job, a db2look file or plain SQL) to find the control tables that it leaves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import pairwise
 
 from asnutil.control import levels
@@ -72,42 +73,50 @@ class SiteDdl:
                 self._unreadable[given[2].name] = self.error(line + error.line - 1, error)
         elif any(PREFIX in token.name for token in given if token.kind != "STRING"):
             try:
-                # DDL anywhere in the statement counts: after a lost terminator, it is not at the start.
-                if any(verb in _VERBS and what in _OBJECTS for verb, what in pairwise(words)):
-                    self._apply(parse(sql))
-                elif words[0] in ("INSERT", "UPDATE"):
-                    self.levels += [levels.parse(value) for value in _level_values(given)]
-                elif not _DEFINES_NOTHING.match(" ".join(words[:4])):
-                    self._apply(parse(sql))
+                self._replay(sql, given, words)
             except ValueError as error:
                 raise self.error(line + getattr(error, "line", 1) - 1, error) from None
             self.lines |= {key: line for key in self.tables if key not in self.lines}
+
+    def _replay(self, sql: str, given: list[Token], words: list[str]) -> None:
+        # DDL anywhere in the statement counts: after a lost terminator, it is not at the start.
+        has_ddl = any(verb in _VERBS and what in _OBJECTS for verb, what in pairwise(words))
+        if not has_ddl and words[0] in ("INSERT", "UPDATE"):
+            self.levels += [levels.parse(value) for value in _level_values(given)]
+        elif has_ddl or not _DEFINES_NOTHING.match(" ".join(words[:4])):
+            self._apply(parse(sql))
 
     def _apply(self, statement: st.Ddl) -> None:
         match statement:
             case st.CreateTablespace():
                 self.tablespaces[statement.name] = statement.attributes
-            case st.CreateTable(table) if table.name.startswith(PREFIX):
-                self.tables[table.schema, table.name] = table
-            case st.CreateTableLike(table, like) if table.name.startswith(PREFIX):
-                self.tables[table.schema, table.name] = table._replace(columns=self._table(*like).columns)
-            case st.CreateIndex(_, schema, name, index) if name.startswith(PREFIX) and index.columns:
-                loose = index._replace(kind="index") if statement.nulls_distinct else index
-                self.tables[schema, name] = _with_index(self._table(schema, name), loose)
-            case st.AlterTable(schema, name, alterations) if name.startswith(PREFIX):
-                for alteration in alterations:
-                    self.tables[schema, name] = _altered(self._table(schema, name), alteration)
-            case st.RenameTable(old, name) if old[1].startswith(PREFIX) or name.startswith(PREFIX):
-                self.tables[old[0], name] = self._table(*old)._replace(name=name)
-                del self.tables[old]
             case st.Routine(opening):
                 raise ValueError(f"{opening} is not supported in a reference")
             case st.Drop("TABLE", key):
                 self.tables.pop(key, None)
             case st.Drop("INDEX", (_, name)):
-                for key, table in self.tables.items():
-                    self.tables[key] = table._replace(indexes=tuple(i for i in table.indexes if i.name != name))
+                self.tables = {key: _without_index(table, name) for key, table in self.tables.items()}
+            case st.RenameTable((schema, old), new) if old.startswith(PREFIX) or new.startswith(PREFIX):
+                self.tables[schema, new] = self._table(schema, old)._replace(name=new)
+                del self.tables[schema, old]
+            case _:
+                if table := self._defined_by(statement):
+                    self.tables[table.schema, table.name] = table
         self.levels += _default_levels(statement)
+
+    def _defined_by(self, statement: st.Ddl) -> Table | None:
+        """The control table as this statement leaves it."""
+        match statement:
+            case st.CreateTable(table) if table.name.startswith(PREFIX):
+                return table
+            case st.CreateTableLike(table, like) if table.name.startswith(PREFIX):
+                return table._replace(columns=self._table(*like).columns)
+            case st.CreateIndex(_, schema, name, index) if name.startswith(PREFIX) and index.columns:
+                loose = index._replace(kind="index") if statement.nulls_distinct else index
+                return _with_index(self._table(schema, name), loose)
+            case st.AlterTable(schema, name, alterations) if name.startswith(PREFIX) and alterations:
+                return reduce(_altered, alterations, self._table(schema, name))
+        return None
 
     def _table(self, schema: str, name: str) -> Table:
         if (schema, name) not in self.tables:
@@ -123,13 +132,17 @@ def _with_index(table: Table, index: Index) -> Table:
     """A key and the unique index that enforces it are one."""
     if missing := [column for column in index.columns if column not in table.columns]:
         raise ValueError(f"{table.name} has no column {missing[0]}")
-    twin = next(
-        (have for have in table.indexes if have.columns == index.columns and have.unique and index.unique), None
-    )
-    if twin:
+    twins = (have for have in table.indexes if have.columns == index.columns and have.unique and index.unique)
+    if twin := next(twins, None):
         key, named = (twin, index) if twin.kind == "primary" else (index, twin)
         index = named._replace(kind=key.kind)
     return table._replace(indexes=(*(have for have in table.indexes if have is not twin), index))
+
+
+def _without_index(table: Table, name: str) -> Table:
+    """With no name, without its primary key."""
+    kept = (index for index in table.indexes if (index.name != name if name else index.kind != "primary"))
+    return table._replace(indexes=tuple(kept))
 
 
 def _altered(table: Table, alteration: st.Alteration) -> Table:
@@ -139,42 +152,53 @@ def _altered(table: Table, alteration: st.Alteration) -> Table:
         case st.AddKey(key):
             return _with_index(table, key)
         case st.DropKey(name):
-            kept = (i for i in table.indexes if (i.name != name if name else i.kind != "primary"))
-            return table._replace(indexes=tuple(kept))
+            return _without_index(table, name)
         case st.SetDataCapture(on):
             return table._replace(data_capture=on)
-        case st.SetEnforced() | st.SetNumbering() | st.ChangePartitions():
+        case st.SetEnforced() | st.ChangePartitions():
             return table
-    if alteration.column not in table.columns:
-        raise ValueError(f"{table.name} has no column {alteration.column}")
-    old = table.columns[alteration.column]
-    new: list[Column] = []
-    match alteration:
+    return _with_column_changed(table, alteration)
+
+
+def _with_column_changed(table: Table, change: st.ColumnChange) -> Table:
+    name = change.column
+    if name not in table.columns:
+        raise ValueError(f"{table.name} has no column {name}")
+    if isinstance(change, st.RenameColumn | st.DropColumn) and any(name in index.columns for index in table.indexes):
+        raise ValueError(f"renaming or dropping {name}, which an index has, is not supported in a reference")
+    columns = [_changed(column, change) if column.name == name else column for column in table.columns.values()]
+    return table._replace(columns={column.name: column for column in columns if column})
+
+
+def _changed(column: Column, change: st.ColumnChange) -> Column | None:
+    match change:
         case st.SetType(_, data_type):
-            new = [old._replace(type=data_type)]
+            return column._replace(type=data_type)
         case st.SetDefault(_, default):
-            new = [old._replace(default=old.type.implicit_default if default == "" else default)]
+            return column._replace(default=column.type.implicit_default if default == "" else default)
         case st.SetNullable(_, nullable):
-            new = [old._replace(nullable=nullable)]
+            return column._replace(nullable=nullable)
         case st.SetGenerated(_, generation):
-            new = [old._replace(generated=generation.when if generation else "")]
+            return column._replace(generated=generation.when if generation else "")
         case st.RenameColumn(_, name):
-            new = [old._replace(name=name)]
-    if [c.name for c in new] != [old.name] and any(old.name in index.columns for index in table.indexes):
-        raise ValueError(f"renaming or dropping {old.name}, which an index has, is not supported in a reference")
-    columns = (c for have in table.columns.values() for c in (new if have is old else [have]))
-    return table._replace(columns={column.name: column for column in columns})
+            return column._replace(name=name)
+        case st.DropColumn():
+            return None
+    return column
 
 
-def _default_levels(statement: st.Ddl) -> list[Level]:
-    defaults: list[tuple[str, str | None]] = []
+def _default_levels(statement: st.Ddl) -> Iterator[Level]:
+    parts: Sequence[st.Alteration] = ()
     if isinstance(statement, st.CreateTable):
-        defaults = [(column.name, column.default) for column in statement.table.columns.values()]
+        parts = statement.definitions
     elif isinstance(statement, st.AlterTable):
-        defaults = [(a.column.name, a.column.default) for a in statement.alterations if isinstance(a, st.AddColumn)]
-        defaults += [(a.column, a.default) for a in statement.alterations if isinstance(a, st.SetDefault)]
-    texts = [(default or "").strip("' ") for name, default in defaults if name == _LEVEL_COLUMN]
-    return [levels.parse(text) for text in texts if text[:1].isdigit()]
+        parts = statement.alterations
+    for part in parts:
+        match part:
+            case st.AddColumn(Column(name=name, default=default)) | st.SetDefault(name, default):
+                text = (default or "").strip("' ")
+                if name == _LEVEL_COLUMN and text[:1].isdigit():
+                    yield levels.parse(text)
 
 
 def _level_values(given: list[Token]) -> Iterator[str]:

@@ -34,27 +34,49 @@ def data_type(words: str, size: Sequence[str] = (), subtype: str = "") -> DataTy
     """From its name, the numbers and units in its parentheses, and what follows. ValueError if it is none."""
     name = words.replace("CHARACTER", "CHAR")
     name = _SYNONYMS.get(name, name)
-    bit = "BIT" in subtype
     if name in _LONG and not size:
-        return DataType(name.removeprefix("LONG "), _LONG[name], 0, bit)
-    if name in _PLAIN and not size and not subtype:
-        return DataType(name)
+        return DataType(name.removeprefix("LONG "), _LONG[name], bit="BIT" in subtype)
     if name not in _SIZES and name not in _PLAIN:
         raise ValueError(f"{words} is not a built-in data type")
-    wrong = ValueError(f"{words} cannot have this length or these attributes")
-    numbers = [part for part in size if part not in _UNITS]
-    if name in _PLAIN or not all(number.isdigit() and len(number) < 12 for number in numbers):
-        raise wrong
+    found = _sized(name, size) if _takes(name, subtype) else None
+    if not found:
+        raise ValueError(f"{words} cannot have this length or these attributes")
+    if subtype == "WITH TIME ZONE":
+        return found._replace(name=ZONED)
+    return found._replace(bit="BIT" in subtype and name.endswith("CHAR"))
+
+
+def _takes(name: str, subtype: str) -> bool:
+    if subtype.startswith("FOR"):
+        return name in STRINGS or name in LOBS
+    return not subtype or name == "TIMESTAMP"
+
+
+def _sized(name: str, size: Sequence[str]) -> DataType | None:
+    """None if the type cannot have this size."""
+    if name in _PLAIN:
+        return None if size else DataType(name)
     usual, largest = _SIZES[name]
-    length, scale = [*([int(number) for number in numbers] or [usual]), 0][:2]
-    for unit in size:
-        length *= _UNITS.get(unit, 1)
-    if not (name != "TIMESTAMP") <= length <= largest or scale > length or (numbers[1:] and name != "DECIMAL"):
-        raise wrong
-    if subtype and name not in ((*STRINGS, *LOBS) if subtype.startswith("FOR") else ("TIMESTAMP",)):
-        raise wrong
+    numbers = _numbers(size) if size else [usual]
+    if not 0 < len(numbers) <= (2 if name == "DECIMAL" else 1):
+        return None
+    length, scale = numbers[0], sum(numbers[1:])
+    smallest = 0 if name == "TIMESTAMP" else 1
+    if not smallest <= length <= largest or scale > length:
+        return None
     if name == "FLOAT":
         return DataType("REAL" if length <= 24 else "DOUBLE")
-    if subtype.startswith("WITH "):
-        return DataType(ZONED, length)
-    return DataType(name, min(length, 2**31 - 1), scale, bit and name.endswith("CHAR"))
+    return DataType(name, min(length, 2**31 - 1), scale)
+
+
+def _numbers(size: Sequence[str]) -> list[int]:
+    """Each times the units that follow it. None at all if anything else is there."""
+    numbers: list[int] = []
+    for part in size:
+        if part in _UNITS and numbers:
+            numbers[-1] *= _UNITS[part]
+        elif part.isdecimal() and len(part) < 12:
+            numbers.append(int(part))
+        else:
+            return []
+    return numbers

@@ -160,28 +160,35 @@ def column_sql(column: Column) -> str:
 
 
 def create_table(table: Table, placement: Placement) -> list[Step]:
-    database, columns = placement.database, map(column_sql, table.columns.values())
-    volatile = ["VOLATILE"] * table.volatile
     if not placement.tablespace:
-        # Db2 gives the table a table space of its own, with the index of its key and the objects of its LOBs.
-        where = [f"IN DATABASE {identifier(database)}"] if database else []
-        where += [clause for clause in placement.attributes or () if clause.startswith(("BUFFERPOOL", "CCSID"))]
-        where += volatile
-        hazards = (_ATTRIBUTES_LOST,) if placement.attributes else ()
-        return [Step(ddl.create_table(table, columns, where), "create table", table.name, hazards)]
-    steps = []
-    if placement.attributes is not None:
-        clauses = [f"IN {identifier(database)}", *placement.attributes]
-        page = next((page for page, limit in ROW_LIMITS.items() if table.row_bytes <= limit), 32)
-        if page in _POOLS and not any(clause.startswith("BUFFERPOOL") for clause in clauses):
-            clauses.append(f"BUFFERPOOL {_POOLS[page]}")
-        sql = "\n  ".join([f"CREATE TABLESPACE {identifier(placement.tablespace)}", *clauses])
-        steps.append(Step(sql, "create table space", f"{placement.tablespace} for {table.name}"))
-    where = [f"IN {qualified(database, placement.tablespace)}", *volatile]
-    steps.append(Step(ddl.create_table(table, columns, where), "create table", table.name))
+        return [_create_with_own_space(table, placement)]
+    steps = [] if placement.attributes is None else [_create_tablespace(table, placement)]
+    steps.append(_create_table(table, [f"IN {qualified(placement.database, placement.tablespace)}"]))
     # In a named table space, a table is unusable (-540) until its key has an index.
     keys = [index for index in table.indexes if index.kind == "primary"]
     return steps + [Step(ddl.create_index(table, key), "create index", f"{key.name} on {table.name}") for key in keys]
+
+
+def _create_table(table: Table, clauses: list[str]) -> Step:
+    columns = map(column_sql, table.columns.values())
+    sql = ddl.create_table(table, columns, [*clauses, "VOLATILE"] if table.volatile else clauses)
+    return Step(sql, "create table", table.name)
+
+
+def _create_with_own_space(table: Table, placement: Placement) -> Step:
+    """Db2 gives the table a table space of its own, with the index of its key and the objects of its LOBs."""
+    clauses = [f"IN DATABASE {identifier(placement.database)}"] if placement.database else []
+    clauses += [clause for clause in placement.attributes or () if clause.startswith(("BUFFERPOOL", "CCSID"))]
+    return _create_table(table, clauses)._replace(hazards=(_ATTRIBUTES_LOST,) if placement.attributes else ())
+
+
+def _create_tablespace(table: Table, placement: Placement) -> Step:
+    clauses = [f"IN {identifier(placement.database)}", *(placement.attributes or ())]
+    page = next((page for page, limit in ROW_LIMITS.items() if table.row_bytes <= limit), 32)
+    if page in _POOLS and not any(clause.startswith("BUFFERPOOL") for clause in clauses):
+        clauses.append(f"BUFFERPOOL {_POOLS[page]}")
+    sql = "\n  ".join([f"CREATE TABLESPACE {identifier(placement.tablespace)}", *clauses])
+    return Step(sql, "create table space", f"{placement.tablespace} for {table.name}")
 
 
 def add_primary_key(table: Table, name: str, columns: Sequence[str]) -> list[str]:

@@ -12,9 +12,9 @@ from asnutil.sandbox import catalog, counters, storage
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation, StoredTrigger, relation_from
 from asnutil.sandbox.sql import spaces
-from asnutil.sandbox.sql.expr import constant
 from asnutil.sandbox.sql.generated import initial_value
 from asnutil.sandbox.sql.lookup import CATALOG_SCHEMAS
+from asnutil.sandbox.sql.typed_sql import constant
 from asnutil.sandbox.subsystem import Subsystem
 
 _WRITABLE = ("SYSPLAN", "SYSPACKAGE", "SYSPACKLIST")  # there is no BIND, so a rehearsal inserts these rows

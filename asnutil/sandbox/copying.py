@@ -46,9 +46,8 @@ def copy(source: Database, sandbox: str, schemas: Collection[str], history: bool
     replicated = originals.tables(source, selection_of(wanted), wanted) if wanted else {}
     found = control | replicated
     with _target(source, sandbox) as (subsystem, path):
+        _check_absent(subsystem, control, source.name, path)
         kept = [key for key in found if subsystem.relation(key)]
-        if clashes := [key for key in kept if key in control and not _is_shared(key)]:
-            raise msg.ALREADY_COPIED.error(name=source.name, problem=f"already has {'.'.join(clashes[0])}", path=path)
         rows: dict[Name, int | None] = {key: None for key in found if key not in kept}
         for key in rows:
             originals.define(subsystem, found[key])
@@ -81,9 +80,11 @@ def _replicated(source: Database, control: Collection[Name]) -> set[Name]:
     return found
 
 
-def _is_shared(key: Name) -> bool:
-    schema, name = key
-    return schema in SHARED.schemas and name in SHARED.names
+def _check_absent(subsystem: Subsystem, control: Collection[Name], db: str, path: str) -> None:
+    for schema, name in control:
+        shared = schema in SHARED.schemas and name in SHARED.names
+        if not shared and subsystem.relation((schema, name)):
+            raise msg.ALREADY_COPIED.error(name=db, problem=f"already has {schema}.{name}", path=path)
 
 
 def _brings_rows(relation: Relation, history: bool) -> bool:

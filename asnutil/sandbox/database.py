@@ -14,11 +14,12 @@ from asnutil.db2.statements import Name
 from asnutil.sandbox import files, log, storage
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
+from asnutil.sandbox.sql.context import USER
 from asnutil.sandbox.sql.dml import Change, Changes, complete
-from asnutil.sandbox.sql.expr import UNTYPED, USER, Expr
 from asnutil.sandbox.sql.functions.aggregates import DecimalSum
 from asnutil.sandbox.sql.queries import Queries
 from asnutil.sandbox.sql.reader import Reader
+from asnutil.sandbox.sql.typed_sql import UNTYPED, Expr
 from asnutil.sandbox.subsystem import Subsystem
 
 _FIRST = re.compile(r"(?:\s|--.*|/\*(?s:.*?)\*/)*+(\w*)")

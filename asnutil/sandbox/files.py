@@ -12,7 +12,7 @@ from asnutil.messages import sandbox as msg
 from asnutil.messages import some
 from asnutil.sandbox import log
 from asnutil.sandbox.clock import SandboxClock
-from asnutil.sandbox.sql.expr import Context
+from asnutil.sandbox.sql.context import Context
 from asnutil.sandbox.subsystem import LAYOUT, Subsystem
 
 FORMAT = 2

@@ -7,7 +7,7 @@ from functools import cache
 
 from asnutil.db2.model import Column, Index, Table
 from asnutil.db2.statements import Name
-from asnutil.sandbox.sql.expr import Expr
+from asnutil.sandbox.sql.typed_sql import Expr
 
 ROW_ID = "_ROWID_"
 OWNER = "OWNER_OBJECT"  # a hidden column of each catalog table: the object that a row describes

@@ -10,7 +10,7 @@ from asnutil.sandbox import log, storage
 from asnutil.sandbox.catalog import relation_rows
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import CatalogRow, Relation, Space, relation_from
-from asnutil.sandbox.sql.expr import Context
+from asnutil.sandbox.sql.context import Context
 from asnutil.sandbox.storage import stored_name, table_name
 
 LAYOUT = """

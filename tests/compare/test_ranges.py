@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from asnutil.compare import ranges, scan
-from asnutil.sandbox.sql.expr import Context
+from asnutil.sandbox.sql.context import Context
 from tests.compare.tables import counts, keys, method
 
 MIXED = [f"{first}{n:02}" for first in "aA1" for n in range(20)]

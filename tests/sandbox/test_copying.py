@@ -104,3 +104,27 @@ def test_aliases_and_keys_that_allow_many_nulls(box, monkeypatch, laptop):
     fake_ibm_db.install(monkeypatch, box)
     assert copy(laptop, "--schema", "QC")[0] == 0
     assert laptop.sql("SELECT * FROM QC.IBMQREP_SUBS") == box.sql("SELECT * FROM QC.IBMQREP_SUBS")
+
+
+APPLICATION = """
+CREATE SEQUENCE APP.NUMBERS START WITH 7;
+CREATE TABLE APP.P (ID INT GENERATED ALWAYS AS IDENTITY (START WITH 5, NO CACHE), CODE CHAR(2) NOT NULL UNIQUE,
+  WHO VARCHAR(128) GENERATED ALWAYS AS (USER), PRIMARY KEY (ID)) DATA CAPTURE CHANGES;
+CREATE TABLE APP.C (CODE CHAR(2) REFERENCES APP.P (CODE) ON DELETE CASCADE);
+CREATE TABLE APP.PRIVATE (ID INT REFERENCES APP.P);
+INSERT INTO APP.P (CODE) VALUES ('A');
+INSERT INTO QC.IBMQREP_SUBS (SUBNAME, SOURCE_OWNER, SOURCE_NAME, SENDQ)
+  VALUES ('P', 'APP', 'P', 'DATAQ'), ('C', 'APP', 'C', 'DATAQ'), ('GONE', 'APP', 'GONE', 'DATAQ')
+"""
+
+
+def test_tables_come_with_their_keys_and_counters_and_no_rows(fake, box, laptop):
+    box.sql(APPLICATION)
+    assert copy(laptop, "--schema", "QC", "--tables")[0] == 0
+    assert not [sql for sql in fake.sent if "FROM APP." in sql]
+    with closing(box.site.connect("DB2A")) as real, closing(laptop.site.connect("DB2A")) as copied:
+        replicated = Selection(["APP"], ["P", "C", "NUMBERS"])
+        for read in (catalog.tables, catalog.identities, catalog.sequences):
+            assert read(copied, Selection(["APP"])) == read(real, replicated) != {}
+        assert catalog.foreign_keys(copied) == catalog.foreign_keys(real)[:1]
+    assert laptop.sql("INSERT INTO APP.P (CODE) VALUES ('B'); SELECT * FROM APP.P") == [(6, "B ", "SANDBOX")]

@@ -1,10 +1,12 @@
 """A sandbox from any release opens whole. The files in format1/ stay as that release wrote them."""
 
 import lzma
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from asnutil.db2 import catalog
 from tests.support.schemas import OK
 
 ROW = (1, "A  ", "12345678901234567890123456789.01", "2027-01-04-10.00.00.000001", b"\x00\xff")
@@ -22,3 +24,7 @@ def test_format_1(box, db):
     box.sql("ALTER TABLE APP.CHILD ADD COLUMN MORE INTEGER", db)
     box.run("ASNCATM", f"CHECK QAPP DB={db}", rc=0)
     box.run("ASNQ1140", f"DB={db} RUNNOW=Y", rc=OK)
+    # Format 1 kept no columns of a foreign key, so it is still shown, and still not enforced.
+    with closing(box.site.connect(db)) as opened:
+        assert [(key.child, key.columns) for key in catalog.foreign_keys(opened)] == [(("APP", "CHILD"), ())]
+        assert catalog.identities(opened, catalog.Selection(["APP"]))["APP", "T"].reserved == 21

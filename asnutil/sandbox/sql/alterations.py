@@ -7,9 +7,9 @@ from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation, StoredForeignKey, StoredIndex
 from asnutil.sandbox.sql import foreign_keys, integrity, spaces
 from asnutil.sandbox.sql.definitions import add_key, check_default, with_generation
-from asnutil.sandbox.sql.expr import Expr, constant
 from asnutil.sandbox.sql.generated import computed, default, initial_value
 from asnutil.sandbox.sql.lookup import base_table, check_columns, unused
+from asnutil.sandbox.sql.typed_sql import Expr, constant
 from asnutil.sandbox.sql.values import DATETIMES, is_binary, is_string, moment
 from asnutil.sandbox.storage import stored_name, table_name
 from asnutil.sandbox.subsystem import Subsystem

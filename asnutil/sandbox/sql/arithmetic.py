@@ -5,7 +5,9 @@ from typing import Any
 from asnutil.db2.model import INTEGERS, LOBS, DataType
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.sql import durations, values
-from asnutil.sandbox.sql.expr import BIGINT, DOUBLE, INTEGER, UNTYPED, Context, Expr, as_decimal
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.type_rules import as_decimal
+from asnutil.sandbox.sql.typed_sql import BIGINT, DOUBLE, INTEGER, UNTYPED, Expr
 from asnutil.sandbox.sql.values import DATETIMES, EXACT, is_binary, number
 
 _EXACT = {"+": EXACT.add, "-": EXACT.subtract, "*": EXACT.multiply, "/": EXACT.divide, "%": EXACT.remainder}
@@ -14,10 +16,7 @@ _EXACT = {"+": EXACT.add, "-": EXACT.subtract, "*": EXACT.multiply, "/": EXACT.d
 def operate(context: Context, left: Expr, sign: str, right: Expr) -> Expr:
     if {left.type.name, right.type.name} & {*DATETIMES, durations.DURATION}:
         return durations.operate(context, left, sign, right)
-    left, right = (
-        context.cast(a, b.type) if a.type == UNTYPED != b.type else a for a, b in ((left, right), (right, left))
-    )
-    left, right = context.number(left), context.number(right)
+    left, right = _operand(context, left, right), _operand(context, right, left)
     names = {left.type.name, right.type.name}
     if sign in "/%" and not (right.sql.isdigit() and int(right.sql)):
         right = context.call(_divisor, right.type, right)
@@ -29,23 +28,34 @@ def operate(context: Context, left: Expr, sign: str, right: Expr) -> Expr:
         return Expr(f"(CAST({left.sql} AS REAL) {sign} CAST({right.sql} AS REAL))", DOUBLE)
     type = _decimal_result(as_decimal(left.type), sign, as_decimal(right.type))
     convert = values.converter(type, context.platform)
-    return context.call(lambda a, b: convert(_EXACT[sign](number(a), number(b))), type, left, right)
+    return context.call(_exactly, type, left, right, given=(sign, convert))
+
+
+def _exactly(sign: str, convert: values.Converter, left: Any, right: Any) -> Any:
+    return convert(_EXACT[sign](number(left), number(right)))
 
 
 def in_range(context: Context, result: Expr) -> Expr:
     """SQLite's integers all have 64 bits, and become floats when they overflow."""
-    name, limit = result.type.name, 2 ** (63 if result.type == BIGINT else 31)
-
-    def checked(value: int) -> int:
-        if isinstance(value, float) or not -limit <= value < limit:
-            raise Rejected(-802, f"the result is out of the range of {name}")
-        return value
-
-    call = context.call(checked, result.type, result)
+    limit = 2 ** (63 if result.type == BIGINT else 31)
+    call = context.call(_checked, result.type, result, given=(result.type.name, limit))
     if len(result.sql) > 100:  # too long to repeat in order to spare a call for each row
         return call
     usual = f"{result.sql} BETWEEN {1 - limit} AND {limit - 1}"
     return call._replace(sql=f"CASE WHEN {usual} THEN {result.sql} ELSE {call.sql} END")
+
+
+def _checked(name: str, limit: int, value: int | float) -> int:
+    if isinstance(value, float) or not -limit <= value < limit:
+        raise Rejected(-802, f"the result is out of the range of {name}")
+    return value
+
+
+def _operand(context: Context, value: Expr, other: Expr) -> Expr:
+    """A null or a parameter marker takes the type of what it meets."""
+    if value.type == UNTYPED and other.type != UNTYPED:
+        value = context.cast(value, other.type)
+    return context.number(value)
 
 
 def _divisor(value: Any) -> Any:

@@ -13,10 +13,10 @@ from asnutil.sandbox.objects import Relation, StoredIndex, StoredTrigger
 from asnutil.sandbox.sql import foreign_keys, spaces
 from asnutil.sandbox.sql.dml import Changes
 from asnutil.sandbox.sql.drops import drop
-from asnutil.sandbox.sql.expr import TEXT, UNTYPED, Expr
 from asnutil.sandbox.sql.generated import computed, initial_value, unsuitable_default
 from asnutil.sandbox.sql.lookup import CATALOG_SCHEMAS, base_table, check_columns, full, unused
 from asnutil.sandbox.sql.queries import Queries, renamed
+from asnutil.sandbox.sql.typed_sql import TEXT, UNTYPED, Expr
 from asnutil.sandbox.subsystem import Subsystem
 
 

@@ -11,9 +11,9 @@ from asnutil.sandbox import log, storage
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.sql import integrity
-from asnutil.sandbox.sql.expr import Expr
 from asnutil.sandbox.sql.generated import computed, default, on_update
 from asnutil.sandbox.sql.queries import Queries, stored_columns
+from asnutil.sandbox.sql.typed_sql import Expr
 from asnutil.sandbox.storage import ROW_ID, stored_name, table_name
 from asnutil.sandbox.subsystem import Subsystem
 

@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from asnutil.db2.model import DataType
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.sql.expr import BIGINT, DATE, TIME, Context, Expr
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.typed_sql import BIGINT, DATE, TIME, Expr
 from asnutil.sandbox.sql.values import DATETIMES, is_string, moment
 
 DURATION = "a duration"  # the name of a type whose length is the place of its unit in UNITS
@@ -32,7 +33,11 @@ def operate(context: Context, left: Expr, sign: str, right: Expr) -> Expr:
     if sign == "-" and all(side.type.name in DATETIMES or is_string(side.type) for side in (left, right)):
         left, right = context.unify([left, right])
         kind = left.type.name
-        return context.call(lambda a, b: _difference(a, b, kind), _DIFFERENCES[kind], left, right)
+        return context.call(_difference, _DIFFERENCES[kind], left, right, given=(kind,))
+    return _moved(context, left, sign, right)
+
+
+def _moved(context: Context, left: Expr, sign: str, right: Expr) -> Expr:
     if right.type == _DIFFERENCES["TIME"]:  # as CURRENT TIMEZONE is
         right = labeled(context, context.call(_seconds, BIGINT, right), "SECOND")
     if sign not in "+-" or left.type.name not in DATETIMES or right.type.name != DURATION:
@@ -40,7 +45,7 @@ def operate(context: Context, left: Expr, sign: str, right: Expr) -> Expr:
     kind, unit, direction = left.type.name, UNITS[right.type.length], int(f"{sign}1")
     if unit not in _SUITED[kind]:
         raise Rejected(-182, f"a {kind} takes no duration in {unit}S", "42816")
-    return context.call(lambda a, n: _shifted(a, kind, direction * Decimal(n), unit), left.type, left, right)
+    return context.call(_shifted, left.type, left, right, given=(kind, direction, unit))
 
 
 def _seconds(hhmmss: str) -> int:
@@ -56,8 +61,8 @@ def _last_day(year: int, month: int) -> int:
     return 31 if month == 12 else (date(year, month + 1, 1) - timedelta(1)).day
 
 
-def _shifted(stored: str, kind: str, count: Decimal, unit: str) -> str:
-    text = _whole(stored, kind)
+def _shifted(kind: str, direction: int, unit: str, stored: str, amount: str | int) -> str:
+    text, count = _whole(stored, kind), direction * Decimal(amount)
     try:
         start = datetime.fromisoformat(text[:26].replace(".", ":", 2))
         if unit in _MICROSECONDS:
@@ -70,10 +75,10 @@ def _shifted(stored: str, kind: str, count: Decimal, unit: str) -> str:
     return moment(moved.isoformat("-", "microseconds").replace(":", ".") + text[26:], kind)
 
 
-def _difference(left: str, right: str, kind: str) -> str:
+def _difference(kind: str, left: str, right: str) -> str:
     """Field by field, borrowing as on paper. A borrowed month is as long as the earlier value's."""
     if left < right:
-        return "-" + _difference(right, left, kind)
+        return "-" + _difference(kind, right, left)
     late, early = ([int(n) for n in _whole(v, kind)[:26].replace(".", "-").split("-")] for v in (left, right))
     sizes = (0, 12, _last_day(early[0], early[1]), 24, 60, 60, 10**6)
     fields = [a - b for a, b in zip(late, early, strict=True)]

@@ -2,37 +2,33 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 
 from asnutil.db2.datatypes import data_type
 from asnutil.db2.model import INTEGERS, NUMBERS, DataType
 from asnutil.sandbox.errors import Rejected, unsupported
+from asnutil.sandbox.sql import constants
 from asnutil.sandbox.sql.arithmetic import concat, in_range, operate
+from asnutil.sandbox.sql.context import USER, Context
 from asnutil.sandbox.sql.durations import DURATION, UNITS, labeled
-from asnutil.sandbox.sql.expr import (
-    BIGINT,
-    CONDITION,
-    DOUBLE,
-    INTEGER,
-    NULL,
-    ROW,
-    TEXT,
-    UNTYPED,
-    USER,
-    Context,
-    Expr,
-    constant,
-)
 from asnutil.sandbox.sql.functions import FUNCTIONS
 from asnutil.sandbox.sql.functions.aggregates import AGGREGATES
 from asnutil.sandbox.sql.functions.dates import current
 from asnutil.sandbox.sql.reader import Reader
-from asnutil.sandbox.sql.values import DATETIMES, is_binary, number
+from asnutil.sandbox.sql.typed_sql import BIGINT, CONDITION, INTEGER, NULL, ROW, UNTYPED, Expr, constant
+from asnutil.sandbox.sql.values import DATETIMES, is_binary
 
 _COMPARISONS = {sign: sign for sign in ("=", "<>", "<", ">", "<=", ">=")} | dict.fromkeys(("!=", "^=", "\xac="), "<>")
 _ENDS = {"B": "TRIM", "BOTH": "TRIM", "L": "LTRIM", "LEADING": "LTRIM", "T": "RTRIM", "TRAILING": "RTRIM"}
 _CLOCK = (*DATETIMES, "TIMEZONE")
 _REGISTERS = (*_CLOCK, "SERVER", "SCHEMA", "SQLID", "USER")
+_ONE_WORD_REGISTERS = {
+    **{f"CURRENT_{name}": name for name in _REGISTERS},
+    **dict.fromkeys(("USER", "SESSION_USER", "SYSTEM_USER"), "USER"),
+}
+_SEQUENCE_VALUE = ("NEXT VALUE FOR", "NEXTVAL FOR")
+_KEYWORDS = ("?", "NULL", "TRUE", "FALSE", "CASE", "CAST (", "CURRENT", *_SEQUENCE_VALUE, *_ONE_WORD_REGISTERS)
 _NO_COLUMNS = {"FROM", "WHERE", "SELECT", "AND", "OR", "THEN", "WHEN", "ELSE", "END", "DEFAULT", "ALL", "ANY"}
 
 
@@ -40,7 +36,7 @@ class Expressions(Reader, ABC):
     def __init__(self, context: Context, sql: str) -> None:
         super().__init__(sql)
         self.context = context
-        self.markers = list(accumulate(token.text == "?" for token in self.tokens))
+        self.markers = list(accumulate([text == "?" for text in self.texts]))
         self.loose: list[Expr] = []  # the columns named so far outside aggregates
         self.aggregated = False  # whether the current SELECT has one
 
@@ -94,22 +90,33 @@ class Expressions(Reader, ABC):
         if test := self.take("IS DISTINCT FROM", "IS NOT DISTINCT FROM"):
             return (" IS " if "NOT" in test else " IS NOT ").join(self.compared(left, self._sum()))
         if test := self.take("BETWEEN", "NOT BETWEEN"):
-            value, low, _, high = left, self._sum(), self.expect("AND"), self._sum()
-            return "{1} {0} {2} AND {3}".format(test, *self.compared(value, low, high))
+            return self._between(left, test)
         if test := self.take("LIKE", "NOT LIKE"):
-            text, pattern = self.context.text(left), self.context.text(self._sum())
-            if is_binary(text.type) or is_binary(pattern.type):
-                raise unsupported("LIKE with binary data")
-            escape = f" ESCAPE {self.value().sql}" if self.take("ESCAPE") else ""
-            return f"{text.sql} {test} {pattern.sql}{escape}"
+            return self._like(left, test)
         if test := self.take("IN", "NOT IN"):
-            if self.at_query():
-                columns, source = self.enclosed(self.subquery)
-                key, found = self.compared(left, Expr("", ROW, parts=tuple(columns)))
-                return f"{key} {test} (SELECT {found[1:-1]} {source})"
-            key, *items = self.compared(left, *self.enclosed(lambda: self.listed(self.value)))
-            return f"{key} {test} ({', '.join(items)})"
+            return self._among(left, test)
         return ""
+
+    def _between(self, left: Expr, test: str) -> str:
+        low = self._sum()
+        self.expect("AND")
+        value, lowest, highest = self.compared(left, low, self._sum())
+        return f"{value} {test} {lowest} AND {highest}"
+
+    def _like(self, left: Expr, test: str) -> str:
+        text, pattern = self.context.text(left), self.context.text(self._sum())
+        if is_binary(text.type) or is_binary(pattern.type):
+            raise unsupported("LIKE with binary data")
+        escape = f" ESCAPE {self.value().sql}" if self.take("ESCAPE") else ""
+        return f"{text.sql} {test} {pattern.sql}{escape}"
+
+    def _among(self, left: Expr, test: str) -> str:
+        if self.at_query():
+            columns, source = self.enclosed(self.subquery)
+            key, found = self.compared(left, Expr("", ROW, parts=tuple(columns)))
+            return f"{key} {test} (SELECT {found[1:-1]} {source})"
+        key, *items = self.compared(left, *self.enclosed(lambda: self.listed(self.value)))
+        return f"{key} {test} ({', '.join(items)})"
 
     def compared(self, *items: Expr) -> list[str]:
         """Values, or rows of them, in parentheses and ready to be compared with each other."""
@@ -156,7 +163,7 @@ class Expressions(Reader, ABC):
     def _signed(self) -> Expr:
         sign = self.take("-", "+")
         if self.next.kind == "NUMBER":
-            found = self._number(sign.strip("+") + self.advance().text)
+            found = constants.number(self.context, sign.strip("+") + self.advance().text)
         else:
             found = self._primary()
             if sign == "-":
@@ -168,85 +175,69 @@ class Expressions(Reader, ABC):
             return labeled(self.context, found, unit)
         return found
 
-    def _number(self, text: str) -> Expr:
-        whole, point, fraction = text.lstrip("-").partition(".")
-        if "E" in text:
-            return self.context.cast(Expr(constant(text), TEXT), DOUBLE)
-        if len(whole + fraction) > 31 + (whole == "0"):
-            raise Rejected(-405, f"the number {text[:40]} has more than 31 digits", "42820")
-        if not point and -(2**63) <= int(text) < 2**63:
-            return Expr(str(int(text)), INTEGER if -(2**31) <= int(text) < 2**31 else BIGINT, nullable=False)
-        type = DataType("DECIMAL", min(31, len(whole + fraction)), len(fraction))
-        return Expr(constant(format(number(text) or abs(number(text)), "f")), type, nullable=False)
-
     def _string(self) -> Expr:
         prefix, text = self.next.text.partition("'")[0], self.string()
         if (prefix, text) == ("X", "00") and "CONCAT" in (self.texts[self.at - 2], self.next.text):
-            prefix, text = "", "\0"  # a character of the text around it, which is the same in every code page
-        if "X" not in prefix:
-            size = len(text.encode()) if self.context.platform == "luw" else len(text)
-            return Expr(constant(text), DataType("VARCHAR", size), nullable=False)
-        try:
-            data = bytes.fromhex(text)
-            if prefix in ("UX", "GX"):
-                return Expr(constant(data.decode("utf-16-be")), DataType("VARGRAPHIC", len(data)), nullable=False)
-        except ValueError:
-            raise Rejected(-110, f"{prefix}'{text[:40]}' is not a hexadecimal constant", "42606") from None
-        type = DataType("VARBINARY", len(data)) if prefix == "BX" else DataType("VARCHAR", len(data), 0, True)
-        return Expr(constant(data), type, nullable=False)
+            return constants.characters(self.context, "\0")  # part of the text around it, in any code page
+        return constants.hexadecimal(prefix, text) if "X" in prefix else constants.characters(self.context, text)
 
     def _primary(self) -> Expr:
-        word, context = self.next.text, self.context
         if self.next.kind == "STRING":
             return self._string()
-        if self.take("?"):
-            return Expr(f"?{self.markers[self.at - 1]}", UNTYPED)
-        if self.take("NULL"):
-            return NULL
-        if self.take("TRUE", "FALSE"):
-            return Expr(str(int(word == "TRUE")), DataType("BOOLEAN"))
         if self.at_query():
             return self._only(*self.enclosed(self.subquery))
-        if word == "(":
+        if self.next.text == "(":
             parts = self.enclosed(lambda: self.listed(self._either))
             return parts[0] if len(parts) == 1 else Expr("", ROW, parts=tuple(parts))
-        if self.take("NEXT VALUE FOR", "NEXTVAL FOR"):
-            return self.sequence_value(self.qualified())
-        if self.take("CASE"):
-            return self._case()
-        if self.take("CAST ("):
-            value, _, type, _ = self.value(), self.expect("AS"), self._type(), self.expect(")")
-            return context.cast(value, type)
-        if word.startswith("CURRENT_") and word[8:] in _REGISTERS:
-            return self._register(self.advance().text[8:])
-        if self.take("CURRENT"):
-            return self._register(self.expect(*_REGISTERS))
-        if self.take("USER", "SESSION_USER", "SYSTEM_USER"):
-            return self._register("USER")
-        if word in DATETIMES and self.tokens[self.at + 1].kind == "STRING":
-            return FUNCTIONS[self.advance().text](context, self._string())
-        if word in _NO_COLUMNS:
+        if keyword := self.take(*_KEYWORDS):
+            return self._after_keyword(keyword)
+        if self.next.text in DATETIMES and self.tokens[self.at + 1].kind == "STRING":
+            return FUNCTIONS[self.advance().text](self.context, self._string())
+        return self._column_or_function()
+
+    def _after_keyword(self, keyword: str) -> Expr:
+        match keyword:
+            case "?":
+                return Expr(f"?{self.markers[self.at - 1]}", UNTYPED)
+            case "NULL":
+                return NULL
+            case "TRUE" | "FALSE":
+                return Expr("1" if keyword == "TRUE" else "0", DataType("BOOLEAN"))
+            case "NEXT VALUE FOR" | "NEXTVAL FOR":
+                return self.sequence_value(self.qualified())
+            case "CASE":
+                return self._case()
+            case "CAST (":
+                return self._cast()
+            case "CURRENT":
+                return self._register(self.expect(*_REGISTERS))
+        return self._register(_ONE_WORD_REGISTERS[keyword])
+
+    def _cast(self) -> Expr:
+        value = self.value()
+        self.expect("AS")
+        type = self._type()
+        self.expect(")")
+        return self.context.cast(value, type)
+
+    def _column_or_function(self) -> Expr:
+        if self.next.text in _NO_COLUMNS:
             raise self.unexpected()
         names = [self.name()]
         while self.take("."):
             names.append(self.name())
         if self.take("("):
-            return self._trim(names[-1]) if names[-1] in ("TRIM", "STRIP") else self._function(names[-1])
+            return self._function(names[-1])
         self.loose.append(self.column(names))
         return self.loose[-1]
 
     def _only(self, columns: list[Expr], source: str) -> Expr:
-        def only(count: int, value: object) -> object:
-            if count > 1:
-                raise Rejected(-811, "a subquery that stands for one value has more than one row")
-            return value
-
-        calls = (
-            self.context.call_on_nulls(only, c.type, Expr("count(*)", BIGINT), c._replace(sql=f"max({c.sql})"))
-            for c in columns
-        )
-        parts = tuple(Expr(f"(SELECT {call.sql} {source})", call.type) for call in calls)
-        return parts[0] if len(parts) == 1 else Expr("", ROW, parts=parts)
+        parts = []
+        for column in columns:
+            count, value = Expr("count(*)", BIGINT), column._replace(sql=f"max({column.sql})")
+            call = self.context.call(_only_value, column.type, count, value, on_nulls=True)
+            parts.append(Expr(f"(SELECT {call.sql} {source})", column.type))
+        return parts[0] if len(parts) == 1 else Expr("", ROW, parts=tuple(parts))
 
     def _register(self, name: str) -> Expr:
         context = self.context
@@ -281,43 +272,58 @@ class Expressions(Reader, ABC):
         except ValueError as error:
             raise Rejected(-104, str(error)) from None
 
-    def _trim(self, name: str) -> Expr:
-        """TRIM(LEADING '0' FROM x) and STRIP(x, L, '0'), in which all but x may be left out."""
-        end, characters = "BOTH", []
-        if name == "TRIM" and (self.ahead() == "FROM" or self.tokens[self.at + 1].kind == "STRING"):
+    def _trim(self) -> Expr:
+        """TRIM(LEADING '0' FROM x), in which all but x may be left out."""
+        end = "BOTH"
+        if self.ahead() == "FROM" or self.tokens[self.at + 1].kind == "STRING":
             end = self.take(*_ENDS) or end
-        value = NULL if self.next.text == "FROM" else self.value()
-        if name == "TRIM" and self.take("FROM"):
-            characters, value = [] if value is NULL else [value], self.value()
-        elif name == "STRIP" and self.take(","):
-            end, characters = self.expect(*_ENDS), [self.value()] if self.take(",") else []
+        arguments = [] if self.sees("FROM") else [self.value()]
+        if self.take("FROM"):
+            arguments.insert(0, self.value())
         self.expect(")")
-        return FUNCTIONS[_ENDS[end]](self.context, value, *characters)
+        return FUNCTIONS[_ENDS[end]](self.context, *arguments)
 
-    def _function(self, name: str) -> Expr:
-        if name not in FUNCTIONS and name not in AGGREGATES:
-            raise unsupported(f"the function {name}")
-        outside = len(self.loose)
-        distinct = "DISTINCT " if name in AGGREGATES and self.take("DISTINCT", "ALL") == "DISTINCT" else ""
-        arguments = [] if self.next.text == ")" or (name.startswith("COUNT") and self.take("*")) else [self.value()]
-        # ISO is the form in which dates and times are kept.
-        while not (name == "CHAR" and self.take(", ISO")) and self.take(","):
+    def _strip(self) -> Expr:
+        """STRIP(x, L, '0'), likewise."""
+        arguments = [self.value()]
+        end = self.expect(*_ENDS) if self.take(",") else "BOTH"
+        if self.take(","):
             arguments.append(self.value())
         self.expect(")")
-        window = f" OVER ({self.enclosed(self._window)})" if name in AGGREGATES and self.take("OVER") else ""
-        if name in AGGREGATES and not window:
-            self.aggregated, self.loose[outside:] = True, []
+        return FUNCTIONS[_ENDS[end]](self.context, *arguments)
+
+    def _function(self, name: str) -> Expr:
+        if name in ("TRIM", "STRIP"):
+            return self._trim() if name == "TRIM" else self._strip()
+        if name in AGGREGATES:
+            return self._aggregate(name)
+        if name not in FUNCTIONS:
+            raise unsupported(f"the function {name}")
+        return _applied(name, partial(FUNCTIONS[name], self.context), self._arguments(name))
+
+    def _arguments(self, function: str) -> list[Expr]:
+        if self.take(")") or (function.startswith("COUNT") and self.take("* )")):
+            return []
+        arguments = [self.value()]
+        # ISO is the form in which dates and times are kept.
+        while not (function == "CHAR" and self.take(", ISO")) and self.take(","):
+            arguments.append(self.value())
+        self.expect(")")
+        return arguments
+
+    def _aggregate(self, name: str) -> Expr:
+        outside = len(self.loose)
+        distinct = "DISTINCT " if self.take("DISTINCT", "ALL") == "DISTINCT" else ""
+        arguments = self._arguments(name)
+        window = f" OVER ({self.enclosed(self._window)})" if self.take("OVER") else ""
+        if not window:
+            self.aggregated = True
+            del self.loose[outside:]
 
         def over(function: str, argument: str) -> str:
             return f"{function}({distinct}{argument}){window}"
 
-        function, given = (AGGREGATES[name], [over, *arguments]) if name in AGGREGATES else (FUNCTIONS[name], arguments)
-        try:
-            return function(self.context, *given)
-        except TypeError as error:
-            if error.__traceback__ and error.__traceback__.tb_next:  # from inside the function, not from the call
-                raise
-            raise unsupported(f"{name} with {len(arguments)} arguments") from None
+        return _applied(name, partial(AGGREGATES[name], self.context, over), arguments)
 
     def _window(self) -> str:
         clauses = []
@@ -341,7 +347,28 @@ class Expressions(Reader, ABC):
         return "ORDER BY " + ", ".join(self.listed(ordered))
 
 
+def _applied(name: str, function: Callable[..., Expr], arguments: list[Expr]) -> Expr:
+    try:
+        return function(*arguments)
+    except TypeError:
+        from inspect import signature  # which is slow to import, so the count is checked only now
+
+        try:
+            signature(function).bind(*arguments)
+        except TypeError:
+            raise unsupported(f"{name} with {len(arguments)} arguments") from None
+        raise
+
+
+def _only_value(count: int, value: object) -> object:
+    if count > 1:
+        raise Rejected(-811, "a subquery that stands for one value has more than one row")
+    return value
+
+
 def _in_halves(parts: list[Expr], join: Callable[[Expr, Expr], Expr]) -> Expr:
     """A long chain of one operator as a shallow tree, because SQLite limits the depth of an expression."""
+    if len(parts) == 1:
+        return parts[0]
     half = (len(parts) + 1) // 2
-    return join(_in_halves(parts[:half], join), _in_halves(parts[half:], join)) if parts[1:] else parts[0]
+    return join(_in_halves(parts[:half], join), _in_halves(parts[half:], join))

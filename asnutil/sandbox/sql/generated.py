@@ -6,8 +6,8 @@ from asnutil.db2.model import Column
 from asnutil.sandbox import counters
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation
-from asnutil.sandbox.sql.expr import NULL, Expr
 from asnutil.sandbox.sql.queries import Queries, stored_columns
+from asnutil.sandbox.sql.typed_sql import NULL, Expr
 from asnutil.sandbox.subsystem import Subsystem
 
 # The columns of a temporal table. The sandbox keeps no history.

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from asnutil.db2.model import DataType
 from asnutil.db2.statements import Name
 from asnutil.sandbox import counters
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation
-from asnutil.sandbox.sql.expr import Expr
 from asnutil.sandbox.sql.expressions import Expressions
+from asnutil.sandbox.sql.typed_sql import Expr
 from asnutil.sandbox.storage import stored_name, table_name
 from asnutil.sandbox.subsystem import Subsystem
 
@@ -106,15 +107,9 @@ class Queries(Expressions):
         return self.next_value(counters.SEQUENCE, name)
 
     def next_value(self, kind: str, name: Name) -> Expr:
-        subsystem, type = self.subsystem, counters.existing(self.subsystem, kind, name).type
-
-        def drawn() -> int | str:
-            value = counters.draw(subsystem, kind, name)
-            if kind == counters.IDENTITY:
-                subsystem.context.last_identity = value
-            return str(value) if type.name == "DECIMAL" else value
-
-        return self.context.call(drawn, type, volatile=True)._replace(nullable=False)
+        type = counters.existing(self.subsystem, kind, name).type
+        call = self.context.call(_drawn, type, given=(self.subsystem, kind, name, type), volatile=True)
+        return call._replace(nullable=False)
 
     # FROM
 
@@ -230,48 +225,58 @@ class Queries(Expressions):
         if self.next.text == "(":
             return self._wrapped(self.enclosed(self.query))
         if self.take("VALUES"):
-            rows = self.aligned([row.parts or [row] for row in self.listed(self._sum)])
-            if len(rows) > 1 and self.context.platform == "zos":
-                raise Rejected(-104, "in a query, Db2 for z/OS has no VALUES of several rows; use UNION ALL")
-            listed = ", ".join(f"({', '.join(item.sql for item in row)})" for row in rows)
-            return Select(
-                [Expr(f"column{n}", item.type) for n, item in enumerate(rows[0], 1)], f"FROM (VALUES {listed})"
-            )
+            return self._values()
         self.expect("SELECT")
         head = "SELECT DISTINCT" if self.take("DISTINCT", "ALL") == "DISTINCT" else "SELECT"
-        first, self.at = self.at, self.find("FROM")
-        from_at, outer_filters, self.filters = self.at, self.filters, []
-        rest = f"{self.expect('FROM')} {', '.join(self.listed(self._joined))}"
-        outer_join = any(token.text in ("LEFT", "RIGHT", "FULL") for token in self.tokens[from_at : self.at])
-        if outer_join:
-            self.scopes[-1] = [_nullable(source) for source in self.scopes[-1]]
-        after, self.at = self.at, first
-        outer_aggregated, self.aggregated, start = self.aggregated, False, len(self.loose)
+        outer_filters, outer_aggregated = self.filters, self.aggregated
+        # FROM is read first, because it gives the items their names.
+        items_at, from_at = self.at, self.find("FROM")
+        self.at, self.filters = from_at, []
+        rest = self._from()
+        where_at, self.at = self.at, items_at
+        self.aggregated, earlier = False, len(self.loose)
         items = [item for group in self.listed(self._items) for item in group]
-        shown = self.loose[start:]
+        shown = self.loose[earlier:]
         if self.at != from_at:
             raise self.unexpected()
-        self.at = after
-        rest += self.where(*self.filters)
-        self.filters = outer_filters
-        rest += self._grouping(shown)
-        self.aggregated = outer_aggregated
+        self.at = where_at
+        rest += self.where(*self.filters) + self._grouping(shown)
+        self.filters, self.aggregated = outer_filters, outer_aggregated
         return Select(items, rest, head)
 
+    def _values(self) -> Select:
+        rows = self.aligned([row.parts or [row] for row in self.listed(self._sum)])
+        if len(rows) > 1 and self.context.platform == "zos":
+            raise Rejected(-104, "in a query, Db2 for z/OS has no VALUES of several rows; use UNION ALL")
+        listed = ", ".join(f"({', '.join(item.sql for item in row)})" for row in rows)
+        return Select([Expr(f"column{n}", item.type) for n, item in enumerate(rows[0], 1)], f"FROM (VALUES {listed})")
+
+    def _from(self) -> str:
+        start = self.at
+        sql = f"{self.expect('FROM')} {', '.join(self.listed(self._joined))}"
+        if not {"LEFT", "RIGHT", "FULL"}.isdisjoint(self.texts[start : self.at]):
+            self.scopes[-1] = [_nullable(source) for source in self.scopes[-1]]
+        return sql
+
     def _grouping(self, shown: list[Expr]) -> str:
-        """For a column that is neither grouped nor aggregated, SQLite would show the value of any row."""
         sql, start = "", len(self.loose)
         if self.take("GROUP BY"):
             sql = " GROUP BY " + ", ".join(f"+{i.key}" if i.sql.isdigit() else i.key for i in self.listed(self.value))
-        grouped, start = {column.sql for column in self.loose[start:]}, len(self.loose)
+        grouped, start = self.loose[start:], len(self.loose)
         if self.take("HAVING"):
             sql += f" HAVING {self.condition()}"
         if sql or self.aggregated:
-            others = {column.sql for source in self.scopes[-1] for column in source.ordered} - grouped
-            if stray := next((c for c in shown + self.loose[start:] if c.sql in others), None):
-                code = -122 if self.context.platform == "zos" else -119
-                raise Rejected(code, f"{stray.name} is neither in GROUP BY nor inside an aggregate", "42803")
+            self._check_grouped(shown + self.loose[start:], grouped)
         return sql
+
+    def _check_grouped(self, used: list[Expr], grouped: list[Expr]) -> None:
+        """For a column that is neither grouped nor aggregated, SQLite would show the value of any row."""
+        own = {column.sql for source in self.scopes[-1] for column in source.ordered}
+        ungrouped = own - {column.sql for column in grouped}
+        for column in used:
+            if column.sql in ungrouped:
+                code = -122 if self.context.platform == "zos" else -119
+                raise Rejected(code, f"{column.name} is neither in GROUP BY nor inside an aggregate", "42803")
 
     def where(self, *conditions: str) -> str:
         conditions += (self.condition(),) if self.take("WHERE") else ()
@@ -321,6 +326,13 @@ class Queries(Expressions):
                 self.integer()
                 self.expect("ROWS", "ROW")
         self.end()
+
+
+def _drawn(subsystem: Subsystem, kind: str, name: Name, type: DataType) -> int | str:
+    value = counters.draw(subsystem, kind, name)
+    if kind == counters.IDENTITY:
+        subsystem.context.last_identity = value
+    return str(value) if type.name == "DECIMAL" else value
 
 
 def stored_columns(relation: Relation) -> list[Expr]:

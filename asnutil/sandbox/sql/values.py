@@ -23,7 +23,9 @@ DATETIMES = ("DATE", "TIME", "TIMESTAMP")
 _BITS = {"SMALLINT": 15, "INTEGER": 31, "BIGINT": 63, "BOOLEAN": 1}
 _NUMBER = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([Ee][-+]?[0-9]{1,4})? *")
 _MOMENT = re.compile(
-    r" *(?:(\d{4})-(\d\d?)-(\d\d?))?(?:(?:^|[- T])(\d\d?)[.:](\d\d)(?:[.:](\d\d)(?:\.(\d{0,12}))?)?)? *", re.A
+    r" *(?:(?P<year>\d{4})-(\d\d?)-(\d\d?))?"
+    r"(?:(?:^|[- T])(?P<hour>\d\d?)[.:](\d\d)(?:[.:](\d\d)(?:\.(\d{0,12}))?)?)? *",
+    re.A,
 )
 _OTHER_FORMS = (  # USA, EUR, and digits alone
     (re.compile(r"^ *(\d\d?)/(\d\d?)/(\d{4}) *$"), r"\3-\1-\2"),
@@ -110,20 +112,24 @@ def moment(value: Any, kind: str = "TIMESTAMP", digits: int = 12) -> str:
     if kind == "TIMESTAMP" and digits >= 6 and isinstance(value, str) and _SURELY_STORED.fullmatch(value):
         return value
     match = _MOMENT.fullmatch(value) if isinstance(value, str) else None
-    if match and match[4 if kind == "TIME" else 1]:
-        year, month, day, hour, minute, second, fraction = match.groups("")
-        date, time = f"{year}-{month:0>2}-{day:0>2}", f"{hour:0>2}.{minute:0>2}.{second:0>2}"
-        fraction = fraction[:digits].rstrip("0")
-        try:
-            clock = "00:00" if time == "24.00.00" and not fraction else time.replace(".", ":")
-            datetime.fromisoformat(f"{date if year else '2000-01-01'}T{clock}")
-        except ValueError:
-            raise Rejected(-181, f"{value!r} is out of the range of a {kind}", "22007") from None
-        return date if kind == "DATE" else time if kind == "TIME" else f"{date}-{time}.{fraction:0<6}"
+    if match and match["hour" if kind == "TIME" else "year"]:
+        return _stored_moment(match, kind, digits)
     for form, usual in _OTHER_FORMS:
         if isinstance(value, str) and form.match(value):
             return moment(form.sub(usual, value), kind, digits)
     raise Rejected(-180, f"{value!r:.60} is not a {kind}")
+
+
+def _stored_moment(match: re.Match[str], kind: str, digits: int) -> str:
+    year, month, day, hour, minute, second, fraction = match.groups("")
+    date, time = f"{year}-{month:0>2}-{day:0>2}", f"{hour:0>2}.{minute:0>2}.{second:0>2}"
+    fraction = fraction[:digits].rstrip("0")
+    try:
+        clock = "00:00" if time == "24.00.00" and not fraction else time.replace(".", ":")
+        datetime.fromisoformat(f"{date if year else '2000-01-01'}T{clock}")
+    except ValueError:
+        raise Rejected(-181, f"{match[0]!r} is out of the range of a {kind}", "22007") from None
+    return {"DATE": date, "TIME": time}.get(kind) or f"{date}-{time}.{fraction:0<6}"
 
 
 def as_bytes(value: Any) -> bytes:

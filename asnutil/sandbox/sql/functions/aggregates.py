@@ -5,7 +5,8 @@ from decimal import Decimal
 
 from asnutil.db2.model import INTEGERS, DataType
 from asnutil.sandbox.sql.arithmetic import in_range, operate
-from asnutil.sandbox.sql.expr import BIGINT, DOUBLE, INTEGER, Context, Expr
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.typed_sql import BIGINT, DOUBLE, INTEGER, Expr
 from asnutil.sandbox.sql.values import EXACT
 
 Over = Callable[[str, str], str]  # the function's name and its argument

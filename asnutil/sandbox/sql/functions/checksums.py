@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from asnutil.db2.model import INTEGERS, DataType
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.sql.expr import INTEGER, Context, Expr
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.typed_sql import INTEGER, Expr
 from asnutil.sandbox.sql.values import EXACT, as_bytes, is_binary, is_string
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")  # z/OS lacks the last
@@ -20,7 +22,11 @@ def hashed(context: Context, value: Expr, algorithm: Expr | None = None) -> Expr
         raise Rejected(-171, "HASH takes a string and the number of an algorithm")
     start = getattr(hashlib, _ALGORITHMS[number])
     type = DataType("VARBINARY", start(usedforsecurity=False).digest_size)
-    return context.call(lambda data: start(as_bytes(data), usedforsecurity=False).digest(), type, context.text(value))
+    return context.call(_digest, type, context.text(value), given=(start,))
+
+
+def _digest(start: Callable[..., Any], data: str | bytes) -> Any:
+    return start(as_bytes(data), usedforsecurity=False).digest()
 
 
 def _named_hash(algorithm: int) -> Callable[..., Expr]:
@@ -40,11 +46,15 @@ def _translation(to: str, these: str) -> dict[int, str]:
     return {code: chr(code) for code in range(128)} | changes  # a miss is slow
 
 
+def _translated(text: str, to: str, these: str) -> str:
+    return text.translate(_translation(to, these))
+
+
 def translate(context: Context, value: Expr, to: Expr, these: Expr) -> Expr:
     value, to, these = map(context.text, (value, to, these))
     if any(is_binary(argument.type) for argument in (value, to, these)):
         raise unsupported("TRANSLATE of binary data")
-    return context.call(lambda text, new, old: text.translate(_translation(new, old)), value.type, value, to, these)
+    return context.call(_translated, value.type, value, to, these)
 
 
 def digits(context: Context, value: Expr) -> Expr:
@@ -57,7 +67,11 @@ def digits(context: Context, value: Expr) -> Expr:
 
 def normalize_decfloat(context: Context, value: Expr) -> Expr:
     value = value if value.type.name == "DECFLOAT" else context.cast(value, DataType("DECFLOAT", 34))
-    return context.call(lambda number: str(Decimal(number).normalize(EXACT)), value.type, value)
+    return context.call(_normalized, value.type, value)
+
+
+def _normalized(number: str) -> str:
+    return str(Decimal(number).normalize(EXACT))
 
 
 FUNCTIONS: dict[str, Callable[..., Expr]] = {

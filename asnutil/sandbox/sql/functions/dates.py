@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
 
 from asnutil.db2.model import DataType
 from asnutil.sandbox.errors import unsupported
-from asnutil.sandbox.sql.expr import DATE, INTEGER, TIME, TIMESTAMP, Context, Expr
-from asnutil.sandbox.sql.values import DATETIMES, converter, number
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.typed_sql import DATE, INTEGER, TIME, TIMESTAMP, Expr
+from asnutil.sandbox.sql.values import DATETIMES, Converter, converter, number
 
 # Where each element of a format stands in a timestamp's text.
 _ELEMENTS = {"YYYY": (0, 4), "MM": (5, 7), "DD": (8, 10), "HH24": (11, 13), "MI": (14, 16), "SS": (17, 19)}
@@ -50,35 +50,42 @@ def timestampdiff(context: Context, code: Expr, duration: Expr) -> Expr:
     if code.constant not in (1, *_SECONDS):
         raise unsupported(f"TIMESTAMPDIFF with the interval {code.sql}")
     unit, fit = _SECONDS.get(code.constant, 0) * 10**6 or 1, converter(INTEGER, context.platform)
+    return context.call(_estimate, INTEGER, context.text(duration), given=(unit, fit))
 
-    def estimate(text: str) -> object:
-        given = number(text)
-        whole, fraction = divmod(int(abs(given) * 10**6), 10**6)
-        second, minute, hour, day, month = (whole // 100**place % 100 for place in range(5))
-        seconds = (whole // 100**5 * 365 + month * 30 + day) * 86400 + hour * 3600 + minute * 60 + second
-        return fit((seconds * 10**6 + fraction) // unit * (-1 if given < 0 else 1))
 
-    return context.call(estimate, INTEGER, context.text(duration))
+def _estimate(unit: int, fit: Converter, text: str) -> object:
+    duration = number(text)
+    whole, fraction = divmod(int(abs(duration) * 10**6), 10**6)
+    second, minute, hour, day, month = (whole // 100**place % 100 for place in range(5))
+    seconds = (whole // 100**5 * 365 + month * 30 + day) * 86400 + hour * 3600 + minute * 60 + second
+    return fit((seconds * 10**6 + fraction) // unit * (-1 if duration < 0 else 1))
 
 
 def varchar_format(context: Context, value: Expr, form: Expr) -> Expr:
     if value.type.name not in DATETIMES:
         raise unsupported(f"VARCHAR_FORMAT of a {value.type.name}")
+    return context.call(_formatted, DataType("VARCHAR", 255), _timestamp(context, value), context.text(form))
 
-    def formatted(text: str, pattern: str) -> str:
-        if _ELEMENT.sub("", pattern).strip("-./,':; "):
-            raise unsupported(f"the format {pattern:.40}")
-        return _ELEMENT.sub(lambda element: text[slice(*_ELEMENTS[element[0].upper()])], pattern)
 
-    return context.call(formatted, DataType("VARCHAR", 255), _timestamp(context, value), context.text(form))
+def _formatted(text: str, pattern: str) -> str:
+    if _ELEMENT.sub("", pattern).strip("-./,':; "):
+        raise unsupported(f"the format {pattern:.40}")
+    return _ELEMENT.sub(lambda element: text[slice(*_ELEMENTS[element[0].upper()])], pattern)
 
 
 def current(context: Context, register: str) -> Expr:
     """CURRENT TIMESTAMP, DATE, TIME or TIMEZONE."""
     if register == "TIMEZONE":
-        return context.call(lambda: str(int(f"{datetime.now().astimezone():%z}".ljust(7, "0"))), DataType("DECIMAL", 6))
-    now = context.call(lambda: f"{context.now:%Y-%m-%d-%H.%M.%S.%f}", TIMESTAMP)
-    return FUNCTIONS[register](context, now)
+        return context.call(_zone, DataType("DECIMAL", 6), given=(context,))
+    return FUNCTIONS[register](context, context.call(_now, TIMESTAMP, given=(context,)))
+
+
+def _now(context: Context) -> str:
+    return f"{context.now:%Y-%m-%d-%H.%M.%S.%f}"
+
+
+def _zone(context: Context) -> str:
+    return str(int(f"{context.now.astimezone():%z}".ljust(7, "0")))
 
 
 FUNCTIONS: dict[str, Callable[..., Expr]] = {

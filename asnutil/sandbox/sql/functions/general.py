@@ -7,8 +7,10 @@ from asnutil.db2.datatypes import data_type
 from asnutil.db2.model import INTEGERS, DataType
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.sql.arithmetic import operate
-from asnutil.sandbox.sql.expr import BIGINT, DOUBLE, INTEGER, NULL, SMALLINT, UNTYPED, Context, Expr, as_decimal
-from asnutil.sandbox.sql.values import EXACT, converter, number
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.type_rules import as_decimal
+from asnutil.sandbox.sql.typed_sql import BIGINT, DOUBLE, INTEGER, NULL, SMALLINT, UNTYPED, Expr
+from asnutil.sandbox.sql.values import EXACT, Converter, converter, number
 
 
 def coalesce(context: Context, first: Expr, second: Expr, *more: Expr) -> Expr:
@@ -38,16 +40,15 @@ def _rounding(how: str) -> Callable[..., Expr]:
         if type.name == "DECIMAL":  # ROUND and TRUNCATE keep the scale
             scale = 0 if how in (ROUND_CEILING, ROUND_FLOOR) else type.scale
             type = DataType("DECIMAL", min(31, type.length + 1), scale)
-        convert = converter(type, context.platform)
-
-        def to_places(given: object, count: int) -> object:
-            exact = number(given)
-            whole = EXACT.scaleb(exact, count).to_integral_value(how)
-            return convert(Decimal(format(EXACT.scaleb(whole, -count), "f")))
-
-        return context.call(to_places, type, value, context.cast(places or Expr("0", INTEGER), SMALLINT))
+        count = context.cast(places or Expr("0", INTEGER), SMALLINT)
+        return context.call(_to_places, type, value, count, given=(how, converter(type, context.platform)))
 
     return rounded
+
+
+def _to_places(how: str, convert: Converter, value: object, places: int) -> object:
+    whole = EXACT.scaleb(number(value), places).to_integral_value(how)
+    return convert(Decimal(format(EXACT.scaleb(whole, -places), "f")))
 
 
 def decimal(context: Context, value: Expr, precision: Expr | None = None, scale: Expr | None = None) -> Expr:
@@ -65,14 +66,19 @@ def absolute(context: Context, value: Expr) -> Expr:
 
 
 def raise_error(context: Context, sqlstate: Expr, text: Expr) -> Expr:
-    def fail(sqlstate: str, text: str) -> None:
-        raise Rejected(-438, text, sqlstate)
+    return context.call(_fail, UNTYPED, sqlstate, text, volatile=True)
 
-    return context.call(fail, UNTYPED, sqlstate, text, volatile=True)
+
+def _fail(sqlstate: str, text: str) -> None:
+    raise Rejected(-438, text, sqlstate)
 
 
 def last_identity(context: Context) -> Expr:
-    return context.call(lambda: context.last_identity and str(context.last_identity), DataType("DECIMAL", 31))
+    return context.call(_last_identity, DataType("DECIMAL", 31), given=(context,))
+
+
+def _last_identity(context: Context) -> str | None:
+    return None if context.last_identity is None else str(context.last_identity)
 
 
 def _cast_to(type: DataType) -> Callable[..., Expr]:

@@ -1,5 +1,6 @@
 """Functions of strings."""
 
+import operator
 import struct
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from asnutil.db2.model import INTEGERS, LOBS, DataType
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.arithmetic import concat
-from asnutil.sandbox.sql.expr import INTEGER, TEXT, Context, Expr
+from asnutil.sandbox.sql.context import Context
+from asnutil.sandbox.sql.typed_sql import INTEGER, TEXT, Expr
 from asnutil.sandbox.sql.values import as_bytes, is_binary, is_string
 
 _PACKED = {"SMALLINT": "h", "INTEGER": "i", "BIGINT": "q", "REAL": "f", "DOUBLE": "d"}
@@ -31,9 +33,13 @@ def _trim(name: str) -> Callable[..., Expr]:
         if not is_binary(value.type):
             return _native(context, name + "({}, {})", value, characters)
         strip = getattr(bytes, name.replace("trim", "strip"))  # SQLite would stop at a zero byte
-        return context.call(lambda data, these: strip(data, as_bytes(these)), _varying(value.type), value, characters)
+        return context.call(_stripped, _varying(value.type), value, characters, given=(strip,))
 
     return trim
+
+
+def _stripped(strip: Callable[[bytes, bytes], bytes], data: bytes, these: str | bytes) -> bytes:
+    return strip(data, as_bytes(these))
 
 
 def _case(change: Callable[[str], str]) -> Callable[..., Expr]:
@@ -61,14 +67,14 @@ def substr(context: Context, value: Expr, start: Expr, length: Expr | None = Non
     if value.type.name == "CHAR" and length and start.sql.isdigit() and length.sql.isdigit():
         _check_part(start.constant, length.constant, limit)
         return Expr(f"substr({value.sql}, {start.sql}, {length.sql})", value.type._replace(length=length.constant))
-
-    def part(text: Any, first: int, size: int | None = None) -> Any:
-        _check_part(first, size or 0, limit)
-        return text[first - 1 :] if size is None else text[first - 1 : first - 1 + size].ljust(size, pad)
-
     numbers = [context.cast(number, INTEGER) for number in (start, length) if number]
     size = length.constant if length and length.sql.isdigit() else limit
-    return context.call(part, _varying(value.type, size), value, *numbers)
+    return context.call(_part, _varying(value.type, size), value, *numbers, given=(limit, pad))
+
+
+def _part(limit: int, pad: Any, text: Any, first: int, size: int | None = None) -> Any:
+    _check_part(first, size or 0, limit)
+    return text[first - 1 :] if size is None else text[first - 1 : first - 1 + size].ljust(size, pad)
 
 
 def _check_part(first: int, size: int, limit: int) -> None:
@@ -95,7 +101,11 @@ def locate(context: Context, wanted: Expr, value: Expr, start: Expr | None = Non
     texts = map(context.text, (wanted, value))
     wanted, value = context.unify([text._replace(type=_varying(text.type)) for text in texts])
     first = context.cast(start or Expr("1", INTEGER), INTEGER)
-    return context.call(lambda part, text, at: text.find(part, max(at, 1) - 1) + 1, INTEGER, wanted, value, first)
+    return context.call(_position, INTEGER, wanted, value, first)
+
+
+def _position(part: Any, text: Any, start: int) -> int:
+    return int(text.find(part, max(start, 1) - 1)) + 1
 
 
 def length(context: Context, value: Expr) -> Expr:
@@ -108,14 +118,20 @@ def length(context: Context, value: Expr) -> Expr:
 
 def hexadecimal(context: Context, value: Expr) -> Expr:
     if is_string(value.type):
-        return context.call(
-            lambda data: as_bytes(data).hex().upper(), TEXT._replace(length=2 * value.type.length), value
-        )
+        return context.call(_hex, TEXT._replace(length=2 * value.type.length), value)
     if value.type.name not in _PACKED:
         raise unsupported(f"HEX of a {value.type.name}")
     form = (">" if context.platform == "zos" else "<") + _PACKED[value.type.name]
     type = DataType("CHAR", 2 * struct.calcsize(form))
-    return context.call(lambda number: struct.pack(form, number).hex().upper(), type, value)
+    return context.call(_packed_hex, type, value, given=(form,))
+
+
+def _hex(data: str | bytes) -> str:
+    return as_bytes(data).hex().upper()
+
+
+def _packed_hex(form: str, number: float) -> str:
+    return _hex(struct.pack(form, number))
 
 
 def character(context: Context, code: Expr) -> Expr:
@@ -131,7 +147,7 @@ def repeat(context: Context, value: Expr, count: Expr) -> Expr:
     type = _varying(value.type, value.type.length * count.constant)
     if type.length >= 2**30:
         raise Rejected(-171, "the result of REPEAT is too long")
-    return context.call(lambda text, times: text * times, type, value, count)
+    return context.call(operator.mul, type, value, count)
 
 
 def _lob(name: str) -> Callable[..., Expr]:
