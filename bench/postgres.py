@@ -1,11 +1,13 @@
-"""ASNTDIFF on PostgreSQL, for the benchmark alone: a server, a connection, and the checksum's expressions.
+"""ASNTDIFF on PostgreSQL, for the benchmark alone: a server, and a connection that passes for Db2 on LUW.
 
-Run as a program it takes ASNTDIFF's parameters, with the server's address in BENCH_POSTGRES.
+The shipped code writes every query. The connection only respells Db2's functions, one for one, so PostgreSQL does the
+same work for each row. Run as a program it takes ASNTDIFF's parameters, with the server's address in BENCH_POSTGRES.
 """
 
 import contextlib
 import glob
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -18,36 +20,57 @@ import psycopg2
 from psycopg2.extensions import new_type, register_type
 
 from asnutil import cli
-from asnutil.compare.engine import ENGINES, Engine
 from asnutil.db2.database import Result, SqlError
 from asnutil.db2.model import DataType
+from asnutil.db2.tokens import STRING
 from asnutil.site import Site
 
-TYPES = {20: "BIGINT", 23: "INTEGER", 1042: "CHAR", 1043: "VARCHAR", 1082: "DATE", 1114: "TIMESTAMP", 1700: "DECIMAL"}
+TYPES = {
+    20: "BIGINT",
+    21: "SMALLINT",
+    23: "INTEGER",
+    1042: "CHAR",
+    1043: "VARCHAR",
+    1082: "DATE",
+    1114: "TIMESTAMP",
+    1700: "DECIMAL",
+}
+# What stands for the start of each call, and for its closing parenthesis.
+CALLS = {
+    "HEX(HASH(": ("(MD5(", ")"),
+    "HEX(": ("ENCODE((", ")::bytea, 'hex')"),
+    "VARCHAR(": ("((", ")::text)"),
+    "CHAR(": ("((", ")::text)"),
+    "BIGINT(": ("((", ")::bigint)"),
+    "DIGITS(": ("LPAD(REPLACE(ABS(", ")::text, '.', ''), 31, '0')"),
+    "COUNT_BIG(": ("COUNT(", ")"),
+}
+WORDS = {" CONCAT ": " || ", "SYSIBM.SYSDUMMY1": "(VALUES (1)) AS DUMMY"}
+SIZED_TYPE, CLOSING = r" AS [A-Z]+\([0-9, ]+\)", r"(?:, ISO|, 0(?=\)\)))?\)"
+PARTS = re.compile("|".join([STRING, SIZED_TYPE, CLOSING, *(rf"\b{re.escape(call)}" for call in CALLS), r"\(", *WORDS]))
+FETCHED_AT_ONCE = 10_000
 
 
-class PostgresEngine(Engine):
-    dummy = "(VALUES (1)) AS DUMMY"
-    read_only = ""
-    count = "COUNT"
+def respelled(sql):
+    opened = []
 
-    def table(self, db, schema, name):
-        return None
+    def part(match):
+        text = match[0]
+        if text.endswith("("):
+            opened.extend(["(", text] if text == "HEX(HASH(" else [text])
+            return CALLS[text][0] if text in CALLS else text
+        if text.startswith(" AS "):
+            return text.replace("CLOB", "VARCHAR")
+        if text.endswith(")"):
+            call = opened.pop()
+            return CALLS[call][1] if call in CALLS else text
+        return WORDS.get(text, text)
 
-    def fetched(self, column, type):
-        return column
-
-    def checksum(self, fields):
-        """A record's text is quoted, so as on Db2 no two rows have the same."""
-        columns = ", ".join(f"RTRIM({column})" if form.padded else column for column, form in fields)
-        return f"('x' || LEFT(MD5(ROW({columns})::text), 15))::bit(60)::bigint"
-
-    def total(self, checksum):
-        return f"SUM({checksum})"
+    return PARTS.sub(part, sql)
 
 
 class Connection:
-    platform, version = "postgres", (15, 0)
+    platform, version = "luw", (11, 5)
 
     def __init__(self, name):
         self.name = self.server = name
@@ -56,18 +79,30 @@ class Connection:
         self.commit, self.rollback, self.close = self._db.commit, self._db.rollback, self._db.close
 
     def execute(self, sql, values=()):
-        # A named cursor streams its rows, but is never run in parallel. Only checksums and counts are few.
-        cursor = self._db.cursor(None if "COUNT(" in sql or "SUM(" in sql else "rows")
+        if "CURRENT SCHEMA" in sql:
+            return Result((), [("PUBLIC",)])
+        if "SYSCAT." in sql:  # the types then come from describe()
+            return Result((), [])
+        # A named cursor streams its rows, at the price of a round trip. Sums, counts and single rows are few.
+        is_short = any(word in sql for word in ("SUM(", "COUNT_BIG(", "ASNUTIL_KNOWN", "FIRST 1 ROW "))
+        cursor = self._db.cursor(None if is_short else "rows")
         try:
-            cursor.execute(sql)
+            cursor.execute(respelled(sql))
         except psycopg2.Error as error:
             raise SqlError(self.name, -1, error.pgcode, str(error)) from None
-        return Result((), iter(cursor))
+        return Result((), _rows(cursor))
 
     def describe(self, sql):
         cursor = self._db.cursor()
         cursor.execute(f"{sql} LIMIT 0")
         return [(column.name.upper(), _type(column)) for column in cursor.description]
+
+
+def _rows(cursor):
+    with cursor:
+        while len(rows := cursor.fetchmany(FETCHED_AT_ONCE)) == FETCHED_AT_ONCE:
+            yield from rows
+        yield from rows
 
 
 def _type(column):
@@ -102,6 +137,7 @@ def server():
             shutil.chown(path, owner)
         control("initdb", "-o", "-U bench -A md5 --pwfile password -E UTF8 --locale C --no-sync")
         options = f"-h 127.0.0.1 -p {port} -k '' -F -c shared_buffers=512MB -c max_wal_size=4GB -c autovacuum=off"
+        options += " -c jit=off -c shared_preload_libraries=pg_stat_statements"
         control("start", "-l", "log", "-o", options)
         try:
             yield f"postgresql://bench:{password}@127.0.0.1:{port}/postgres"
@@ -110,5 +146,4 @@ def server():
 
 
 if __name__ == "__main__":
-    ENGINES["postgres"] = PostgresEngine("", "")
     sys.exit(cli.dispatch(["asntdiff", *sys.argv[1:]], PostgresSite({})))

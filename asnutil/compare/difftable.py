@@ -1,13 +1,12 @@
 """The difference table, which ASNTDIFF fills on request and ASNTREP reads."""
 
 import json
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from asnutil.compare.comparison import Difference, Images
 from asnutil.compare.pairs import Pair, digest, encoded
 from asnutil.compare.ranges import Scope
+from asnutil.compare.recheck import Difference, Images
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.database import Database, read
 from asnutil.db2.dialect import dialect
@@ -29,7 +28,7 @@ _COLUMNS = [
     Column("SCOPE_ID", DataType("CHAR", 32), False),
 ]
 
-
+_UTC_NOW = "CURRENT TIMESTAMP - CURRENT TIMEZONE"
 _UNFINISHED, _EQUAL = "?", "="  # in DIFF, of a row that has no key and stands for a whole comparison
 
 
@@ -39,7 +38,7 @@ class Listed(NamedTuple):
 
 
 def _pair_id(pair: Pair) -> str:
-    sides = [(side.db.server, side.query.tables, side.query.body) for side in pair.sides]
+    sides = [(side.db.server, side.query.common_tables, side.query.body) for side in pair.operands]
     return digest(encoded([sides, pair.key])).hex()
 
 
@@ -62,7 +61,7 @@ def _key(pair: Pair, text: str) -> Values:
 
 class DiffTable:
     def __init__(self, db: Database, schema: str, name: str) -> None:
-        self._db = db
+        self.db = db
         self.table = Table(schema, name, {column.name: column for column in _COLUMNS})
         self._name = ddl.name(self.table)
         found = catalog.tables(db, catalog.Selection([schema], [name])).get((schema, name))
@@ -71,21 +70,21 @@ class DiffTable:
             raise msg.OTHER_TABLE.error(table=self.table, db=db.name)
 
     def create(self, placement: Placement, sqlid: str | None) -> None:
-        if sqlid and self._db.platform == "zos":
-            self._db.execute(f"SET CURRENT SQLID = {literal(sqlid)}")
-        for step in dialect(self._db.platform).create_table(self.table, placement):
-            self._db.execute(step.sql)
-        self._db.commit()
+        if sqlid and self.db.platform == "zos":
+            self.db.execute(f"SET CURRENT SQLID = {literal(sqlid)}")
+        for step in dialect(self.db.platform).create_table(self.table, placement):
+            self.db.execute(step.sql)
+        self.db.commit()
 
     def begin(self, pair: Pair, scope: Scope) -> None:
         """A job that compares part of a pair leaves the rows of the jobs that compare the other parts."""
-        self._db.execute(f"DELETE FROM {self._name} WHERE {_rows_of(pair, scope)}")
+        self.db.execute(f"DELETE FROM {self._name} WHERE {_rows_of(pair, scope)}")
         self._insert(pair, scope, [(_UNFINISHED, "U", None, None, "[]")])
 
     def finish(self, pair: Pair, scope: Scope, *, equal: bool) -> None:
         change = f"UPDATE {self._name} SET DIFF = '{_EQUAL}'" if equal else f"DELETE FROM {self._name}"
-        self._db.execute(f"{change} WHERE {_rows_of(pair, scope)} AND DIFF = '{_UNFINISHED}'")
-        self._db.commit()
+        self.db.execute(f"{change} WHERE {_rows_of(pair, scope)} AND DIFF = '{_UNFINISHED}'")
+        self.db.commit()
 
     def add(self, pair: Pair, scope: Scope, differences: Iterable[Difference]) -> None:
         names = [identifier(name) for name in pair.source.names]
@@ -103,24 +102,28 @@ class DiffTable:
         self._insert(pair, scope, rows)
 
     def _insert(self, pair: Pair, scope: Scope, rows: Iterable[tuple[str, str, bytes | None, str | None, str]]) -> None:
-        sql = f"INSERT INTO {self._name} ({identifiers(self.table.columns)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
-        tables = [part for side in pair.sides for part in (side.table[:2] if side.table else (None, None))]
-        now, ids = time.strftime("%Y-%m-%d-%H.%M.%S", time.gmtime()), (_pair_id(pair), digest(str(scope)).hex())
-        for row in rows:
-            self._db.execute(sql, (*row[:3], now, *tables, *row[3:], *ids))
-        self._db.commit()
+        values = ", ".join(_UTC_NOW if name == "DIFF_TIME" else "?" for name in self.table.columns)
+        sql = f"INSERT INTO {self._name} ({identifiers(self.table.columns)}) VALUES ({values})"
+        tables: list[str | None] = []
+        for operand in pair.operands:
+            tables += (operand.table.schema, operand.table.name) if operand.table else (None, None)
+        ids = _pair_id(pair), digest(str(scope)).hex()
+        for code, persistence, images, predicate, key in rows:
+            # Before 3.2.9, ibm_db can corrupt a string that is shorter than its CHAR column.
+            self.db.execute(sql, (code.ljust(4), persistence, images, *tables, predicate, key, *ids))
+        self.db.commit()
 
     def listed(self, pair: Pair) -> Listed:
         sql = (
             f"SELECT RTRIM(DIFF), KEY_VALUES, CCRC FROM {self._name} WHERE {_rows_of(pair, Scope())} ORDER BY DIFF_TIME"
         )
-        rows = read(self._db, str(self.table), sql)
+        rows = read(self.db, str(self.table), sql)
         try:
             keys = {
                 _key(pair, key): (crc[:16], crc[16:]) for code, key, crc in rows if code not in (_UNFINISHED, _EQUAL)
             }
         except (ValueError, TypeError, RecursionError):
-            raise msg.OTHER_TABLE.error(table=self.table, db=self._db.name) from None
+            raise msg.OTHER_TABLE.error(table=self.table, db=self.db.name) from None
         if any(code == _UNFINISHED for code, *_ in rows):
             return Listed(keys, "a comparison stopped at MAXDIFF=, or did not end")
         return Listed(keys, "" if rows else "it records no comparison of these very rows and columns")

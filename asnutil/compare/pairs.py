@@ -4,29 +4,37 @@ Each query is nested as a table with the columns C0, C1 and so on, so that all o
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import wait
-from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from asnutil.compare.engine import ENGINES
-from asnutil.compare.links import Link
-from asnutil.compare.queries import Query
-from asnutil.db2.database import Row, SqlError
-from asnutil.db2.model import LOBS
-from asnutil.db2.values import Form, Value, Values, constant, form_of, plain, unpadded
+from asnutil.compare.checksums import checksum
+from asnutil.compare.queries import where
+from asnutil.compare.requests import Place, Request
+from asnutil.compare.workers import Worker
+from asnutil.db2.database import Row, SqlError, read
+from asnutil.db2.model import LOBS, Column, DataType, Table
+from asnutil.db2.values import Form, Value, Values, constant, fetched, form_of, plain, unpadded
 from asnutil.messages import compare as msg
 
 T = TypeVar("T")
-ROWS = "ASNUTIL_ROWS"
 MOST_TERMS = 200  # joined by OR in one statement
+DOUBTFUL = "?"  # ends the digest of a fetched row that holds a substitution character
+_MOST_CONSTANTS = 10_000  # in one statement; z/OS takes 32,767
+_MOST_CHARACTERS = 300_000  # of those constants
 encoded = json.JSONEncoder(check_circular=False).encode
 
 
 def digest(text: str) -> bytes:
     return blake2b(text.encode(), digest_size=16).digest()
+
+
+def is_substituted(row: str) -> bool:
+    """Of an encoded row. Different characters may have become the same substitute on their way here."""
+    return "\\u001a" in row or "\\ufffd" in row
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
@@ -42,41 +50,41 @@ def any_of(conditions: Iterable[str]) -> str:
     return f"({' OR '.join(conditions)})"
 
 
-def where(condition: str) -> str:
-    return f" WHERE {condition}" if condition else ""
+class Operand:
+    """The source or the target of a comparison."""
 
-
-class Request(NamedTuple):
-    """What to compare, before either server has been asked."""
-
-    name: str
-    target_server: str
-    source: Query
-    target: Query
-    left_out: tuple[str, ...] = ()  # target columns that the source row does not decide
-    keeps_rows: str = ""  # why the target may rightly hold rows that the source lacks
-    no_repair: str = ""
-    queue: tuple[str, str] | None = None  # the Q Apply schema and receive queue that bring the changes
-
-
-class Side:
-    def __init__(self, role: str, db: Link, query: Query) -> None:
-        self.role, self.db, self.query, self.engine = role, db, query, ENGINES[db.platform]
+    def __init__(self, role: str, db: Worker, place: Place) -> None:
+        self.role, self.db, self.query = role, db, place.query
         self.fetched = 0
-        try:
-            described = db.describe(f"WITH {query.tables} {query.body}" if query.tables else query.body)
-        except SqlError as error:
-            raise msg.BAD_QUERY.error(role=role, db=db.name, sqlcode=error.sqlcode, text=error.text) from None
-        self.names = [name for name, _ in described]
-        origin = query.origin
-        self.table = self.engine.table(db, origin.schema, origin.table) if origin else None
-        # The catalog knows what the driver does not tell, such as CHAR from VARCHAR.
+        self._with = f"WITH {self.query.common_tables} " if self.query.common_tables else ""
+        self.table = place.table or self._origin_table()
         stored = self.table.columns if self.table else {}
-        self.columns = [stored.get(name or "") for name in (origin and origin.columns) or self.names]
-        self.types = [
-            column.type if column else type for column, (_, type) in zip(self.columns, described, strict=True)
-        ]
+        selected = self.query.origin.columns if self.query.origin else ()
+        self.columns: list[Column | None] = [stored.get(name or "") for name in selected]
+        if place.table and selected and all(self.columns):  # the model's query, which needs no round trip
+            described: list[tuple[str, DataType | None]] = [(c.name, c.type) for c in self.columns if c]
+        else:
+            described = self._describe()
+        self.names = [name for name, _ in described]
+        self.columns = self.columns or [stored.get(name) for name in self.names]
+        # The catalog knows what the driver does not tell, such as CHAR from VARCHAR.
+        self.types = [c.type if c else type for c, (_, type) in zip(self.columns, described, strict=True)]
         self.has_lobs = any(type and type.name in (*LOBS, "XML") for type in self.types)
+        self.rows = f"({self.query.body}) AS ASNUTIL_ROWS ({', '.join(f'C{n}' for n in range(len(self.names)))})"
+
+    def _origin_table(self) -> Table | None:
+        if not self.query.origin:
+            return None
+        schema, name = self.query.origin.table
+        if not schema:
+            [(schema,)] = read(self.db, "the current schema", "SELECT CURRENT SCHEMA FROM SYSIBM.SYSDUMMY1")
+        return self.db.catalog.table((schema.rstrip(), name))
+
+    def _describe(self) -> list[tuple[str, DataType | None]]:
+        try:
+            return self.db.describe(self._with + self.query.body)
+        except SqlError as error:
+            raise msg.BAD_QUERY.error(role=self.role, db=self.db.name, sqlcode=error.sqlcode, text=error.text) from None
 
     def position(self, column: str | int) -> int | None:
         """Of a selected column, given by its name in the result or in the table, or by its number."""
@@ -87,109 +95,160 @@ class Side:
                 return names.index(column)
         return None
 
+    def listed(self, positions: Iterable[int]) -> str:
+        """These columns for a select list whose rows are fetched."""
+        return ", ".join(f"{fetched(f'C{n}', self.types[n])} AS F{n}" for n in positions)
+
     def select(self, sql: str, *, committed: bool = False) -> Iterator[list[Row]]:
-        """The rows of a query on ROWS, some at a time."""
-        columns = ", ".join(f"C{n}" for n in range(len(self.names)))
-        tables = ", ".join(filter(None, [self.query.tables, f"{ROWS} ({columns}) AS ({self.query.body})"]))
-        isolation = "" if committed else self.query.isolation
-        try:
-            result = self.db.execute(f"WITH {tables} {sql}{self.engine.read_only}{isolation}")
-            for rows in batches(result.rows, 10 if self.has_lobs else 1000):
-                if self.db.closing:
-                    raise InterruptedError
-                self.fetched += len(rows)
-                yield rows
-        finally:
-            with suppress(SqlError):  # the connection may be gone
-                self.db.rollback()  # a claim that lasted for the whole job would hold up utilities
+        """The rows of a query on `rows`, some at a time."""
+        isolation = " WITH UR" if self.query.uncommitted and not committed else ""
+        result = self.db.execute(f"{self._with}{sql} FOR READ ONLY{isolation}")
+        for rows in batches(result.rows, 10 if self.has_lobs else 1000):
+            if self.db.closing:
+                raise InterruptedError
+            self.fetched += len(rows)
+            yield rows
 
     def all(self, sql: str) -> list[Row]:
         return [row for rows in self.select(sql) for row in rows]
 
 
-Condition = Callable[[Side], str]  # the platforms may spell one differently
+Condition = Callable[[Operand], str]  # the platforms may spell one differently
+Digests = list[tuple[Values, str]]  # keys, each with 64 bits of its row's hash
 
 
 class Pair:
-    def __init__(self, request: Request, source: Link, target: Link) -> None:
+    def __init__(self, request: Request, source: Worker, target: Worker) -> None:
         self.request, self.name = request, request.name
-        self.sides = self.source, self.target = (
-            Side("source", source, request.source),
-            Side("target", target, request.target),
-        )
-        if len(self.source.names) != len(self.target.names):
-            raise self.unlike(
-                f"the source has {len(self.source.names)} columns and the target {len(self.target.names)}"
-            )
-        self.forms = [self._form(n) for n in range(len(self.source.names))]
+        self.source = Operand("source", source, request.source)
+        self.target = Operand("target", target, request.target)
+        self.operands = self.source, self.target
+        width = len(self.source.names)
+        if width != len(self.target.names):
+            raise self._unlike(f"the source has {width} columns and the target {len(self.target.names)}")
+        self.forms = [self._form(n) for n in range(width)]
         self.key = self._key(self.source)
-        if request.target.key and set(self._key(self.target)) != set(self.key):
-            raise self.unlike("the two ORDER BY clauses name different columns")
-        self._plain = [plain(form) for form in self.forms]
+        if self.target.query.key and set(self._key(self.target)) != set(self.key):
+            raise self._unlike("the two ORDER BY clauses name different columns")
+        self.key_names = [self.source.names[n] for n in self.key]
+        self.key_forms = [self.forms[n] for n in self.key]
+        # Whether every server and this program put the keys into one order. Strings have collations.
+        self.has_one_order = all(f.kind in ("integer", "decimal", "date", "time", "timestamp") for f in self.key_forms)
+        self.by_checksums = False  # until they have passed their trial
 
-    def unlike(self, reason: str) -> Exception:
+    def _unlike(self, reason: str) -> Exception:
         return msg.UNLIKE.error(pair=self.name, reason=reason)
 
     def _form(self, n: int) -> Form:
         try:
             return form_of(self.source.types[n], self.target.types[n])
         except ValueError as types:
-            raise self.unlike(f"column {n + 1}, {self.source.names[n]}, has the types {types}") from None
+            raise self._unlike(f"column {n + 1}, {self.source.names[n]}, has the types {types}") from None
 
-    def _key(self, side: Side) -> list[int]:
+    def _key(self, operand: Operand) -> list[int]:
         key = []
-        for part in side.query.key:
-            n = side.position(part)
+        for part in operand.query.key:
+            n = operand.position(part)
             if n is None:
-                raise self.unlike(f"the key column {part} is not exactly one of the {side.role}'s selected columns")
-            if (type := side.types[n]) and type.name in (*LOBS, "XML"):
-                raise self.unlike(f"the key column {part} is a {type.name}")
+                raise self._unlike(f"the key column {part} is not exactly one of the {operand.role}'s selected columns")
+            if (type := operand.types[n]) and type.name in (*LOBS, "XML"):
+                raise self._unlike(f"the key column {part} is a {type.name}")
             key.append(n)
         return list(dict.fromkeys(key))
 
-    def both(self, work: Callable[[Side], T]) -> tuple[T, T]:
+    def both(self, reading: Callable[[Operand], T]) -> tuple[T, T]:
         """Do the same on the two sides at once."""
-        futures = self.source.db.start(lambda: work(self.source)), self.target.db.start(lambda: work(self.target))
-        wait(futures)
-        return futures[0].result(), futures[1].result()
+        source = self.source.db.start(lambda: reading(self.source))
+        target = self.target.db.start(lambda: reading(self.target))
+        wait([source, target])
+        return source.result(), target.result()
 
-    def constant(self, side: Side, n: int, value: Value) -> str:
-        return constant(value, self.forms[n], side.types[n])
+    # SQL
+
+    def checksum(self, operand: Operand) -> str:
+        return checksum(operand.db.platform, [(f"C{n}", form) for n, form in enumerate(self.forms)])
+
+    def constant(self, operand: Operand, n: int, value: Value) -> str:
+        return constant(value, self.forms[n], operand.types[n])
 
     def shown(self, key: Values) -> list[str]:
         return [self.constant(self.source, n, value) for n, value in zip(self.key, key, strict=True)]
 
-    def equals(self, side: Side, n: int, value: Value, column: str) -> str:
-        return f"{column} IS NULL" if value is None else f"{column} = {self.constant(side, n, value)}"
-
-    def key_is(self, side: Side, key: Values, names: Sequence[str]) -> str:
-        return all_of(*(self.equals(side, n, value, names[n]) for n, value in zip(self.key, key, strict=True)))
+    def key_is(self, operand: Operand, key: Values, names: Sequence[str] = ()) -> str:
+        """For a whole key, or for its first columns."""
+        terms = []
+        for n, value in zip(self.key, key, strict=False):
+            column = names[n] if names else f"C{n}"
+            terms.append(f"{column} IS NULL" if value is None else f"{column} = {self.constant(operand, n, value)}")
+        return all_of(*terms)
 
     def key_in(self, keys: Sequence[Values]) -> Condition:
-        n, names = self.key[0], [f"C{n}" for n in range(len(self.forms))]
-        if len(self.key) == 1 and (None,) not in keys:
-            return lambda side: f"C{n} IN ({', '.join(self.constant(side, n, value) for (value,) in keys)})"
-        return lambda side: any_of(self.key_is(side, key, names) for key in keys)
+        """Keys that differ only in their last column share a list."""
+        lists, last = defaultdict(list), self.key[-1]
+        for key in keys:
+            if key[-1] is not None:
+                lists[key[:-1]].append(key[-1])
 
-    def rows(self, side: Side, condition: str, *, committed: bool = False) -> Iterator[list[tuple[Values, Values]]]:
+        def condition(operand: Operand) -> str:
+            terms = [self.key_is(operand, key) for key in keys if key[-1] is None]
+            for first, values in lists.items():
+                listed = ", ".join(self.constant(operand, last, value) for value in values)
+                terms.append(all_of(self.key_is(operand, first), f"C{last} IN ({listed})"))
+            return any_of(terms)
+
+        return condition
+
+    def key_lists(self, keys: Iterable[Values]) -> Iterator[list[Values]]:
+        """As many keys at a time as one statement takes."""
+        width = sum(form.length for form in self.key_forms if form.kind in ("text", "binary"))
+        most = max(1, min(_MOST_CONSTANTS, _MOST_CHARACTERS // (width + 1)))
+        some: list[Values] = []
+        terms: set[Values] = set()
+        for key in keys:
+            some.append(key)
+            terms.add(key[:-1])
+            if len(some) == most or len(terms) == MOST_TERMS:
+                yield some
+                some, terms = [], set()
+        if some:
+            yield some
+
+    # Reading
+
+    def keys(self, columns: Sequence[Iterable[object]]) -> Iterator[Values]:
+        """In plain form, from their fetched columns. To Db2, trailing blanks never make another key."""
+        converted = [
+            column if form.kind == "integer" else map(unpadded if form.kind == "text" else plain(form), column)
+            for form, column in zip(self.key_forms, columns, strict=False)
+        ]
+        return zip(*converted, strict=True)
+
+    def rows(
+        self, operand: Operand, condition: str, *, committed: bool = False, tail: str = ""
+    ) -> Iterator[list[tuple[Values, Values]]]:
         """Keys and whole rows in plain form, some at a time."""
-        columns = ", ".join(side.engine.fetched(f"C{n}", type) for n, type in enumerate(side.types))
-        for rows in side.select(f"SELECT {columns} FROM {ROWS}{where(condition)}", committed=committed):
-            values = [list(map(to, column)) for to, column in zip(self._plain, zip(*rows, strict=True), strict=True)]
-            keys = [map(unpadded, values[n]) for n in self.key]  # to Db2, trailing blanks never make another key
-            yield list(zip(zip(*keys, strict=True), zip(*values, strict=True), strict=True))
+        sql = f"SELECT {operand.listed(range(len(self.forms)))} FROM {operand.rows}{where(condition)}{tail}"
+        for rows in operand.select(sql, committed=committed):
+            columns = list(zip(*rows, strict=True))
+            values = [map(plain(form), column) for form, column in zip(self.forms, columns, strict=True)]
+            keys = self.keys([columns[n] for n in self.key])
+            yield list(zip(keys, zip(*values, strict=True), strict=True))
 
-    def look_up(self, keys: Sequence[Values], keep: Callable[[Values], T]) -> dict[Values, tuple[list[T], list[T]]]:
-        """What each side holds now under these keys. Never uncommitted rows, which may yet be rolled back."""
-        found: dict[Values, tuple[list[T], list[T]]] = {key: ([], []) for key in keys}
+    def digests(
+        self, operand: Operand, condition: str, by_checksums: bool, *, committed: bool = False, most: int = 0
+    ) -> Iterator[Digests]:
+        """Some at a time. With checksums, only they and the keys travel."""
+        tail = f" FETCH FIRST {most} ROWS ONLY" if most else ""
+        if by_checksums:
+            items = f"{operand.listed(self.key)}, SUBSTR({self.checksum(operand)}, 1, 16)"
+            sql = f"SELECT {items} FROM {operand.rows}{where(condition)}{tail}"
+            for rows in operand.select(sql, committed=committed):
+                *keys, checksums = zip(*rows, strict=True)
+                yield list(zip(self.keys(keys), checksums, strict=True))
+            return
+        for keyed in self.rows(operand, condition, committed=committed, tail=tail):
+            yield [(key, _row_digest(encoded(row))) for key, row in keyed]
 
-        def read(side: Side) -> None:
-            for some in batches(found, MOST_TERMS):
-                wanted = set(some)
-                for rows in self.rows(side, self.key_in(some)(side), committed=True):
-                    for key, row in rows:
-                        if key in wanted:
-                            found[key][side is self.target].append(keep(row))
 
-        self.both(read)
-        return found
+def _row_digest(row: str) -> str:
+    return digest(row)[:8].hex() + (DOUBTFUL if is_substituted(row) else "")

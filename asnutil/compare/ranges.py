@@ -1,20 +1,28 @@
-"""Cuts a comparison into ranges of the first key column.
+"""Counts a comparison's rows, and cuts it into ranges of keys.
 
 Each range starts where the one before ends, and the outer two are open. So in any collation, and whatever is
 inserted meanwhile, every row is in at least one.
 """
 
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from asnutil.compare.pairs import ROWS, Pair, Side, all_of, where
-from asnutil.db2.values import RANGE_KINDS, Form, Value, plain, typed, unpadded
+from asnutil.compare.pairs import Operand, Pair, all_of
+from asnutil.compare.queries import where
+from asnutil.db2.sql import quoted
+from asnutil.db2.tokens import STRING
+from asnutil.db2.values import RANGE_KINDS, Form, Value, Values, typed
 from asnutil.messages import compare as msg
 
-RANGE_ROWS = 100_000
+FIRST_RANGE = 100_000  # rows, so that a progress line comes soon
+LARGEST_RANGE = 1_000_000  # rows, unless there would be too many
 MOST_RANGES = 100  # without an index on the key, each range is a scan of the table
+_GROWTH = 4
 _STRAYS = 1000  # rows that may fall into another range on the other side
+_ITEM = rf"{STRING}|[^,'()\s]++"
 
 
 class Window(NamedTuple):
@@ -38,38 +46,105 @@ class Scope(NamedTuple):
         return ", ".join(f"{what} {value}" for what, value in parts.items() if value is not None)
 
 
+class Span(NamedTuple):
+    """The keys between two bounds. A bound gives the first columns of a key, and an empty one is open."""
+
+    low: Values = ()
+    high: Values = ()
+    with_low: bool = True
+    with_high: bool = False
+
+
 class Range(NamedTuple):
-    start: Value
-    stop: Value
+    span: Span
     rows: int  # about how many
-    span: tuple[int, int] | None  # where its keys are expected, if they are numbers
+
+
+def can_bound(value: Value) -> bool:
+    """Whether a value means the same when it goes back to the server."""
+    return value is not None and (not isinstance(value, str) or (value.isprintable() and "\ufffd" not in value))
+
+
+def between(pair: Pair, operand: Operand, span: Span, nullable: Collection[int] = ()) -> str:
+    """A condition that an index on the key can serve. A null in one of the `nullable` columns sorts first."""
+    shared = 0
+    while shared < min(len(span.low), len(span.high)) - 1 and span.low[shared] == span.high[shared]:
+        shared += 1
+
+    def beyond(bound: Values, sign: str, inclusive: bool) -> str:
+        sql = ""
+        for n, value in reversed(list(zip(pair.key, bound, strict=False))[shared:]):
+            column, constant = f"C{n}", pair.constant(operand, n, value)
+            if sql:
+                sql = f"{column} {sign}= {constant} AND ({column} {sign} {constant} OR {sql})"
+            else:
+                sql = f"{column} {sign}{'=' * inclusive} {constant}"
+            if sign == "<" and n in nullable:
+                sql = f"({sql} OR {column} IS NULL)"
+        return sql
+
+    same = pair.key_is(operand, span.low[:shared])
+    return all_of(same, beyond(span.low, ">", span.with_low), beyond(span.high, "<", span.with_high))
+
+
+def in_order(key: Values, forms: Sequence[Form]) -> tuple[object, ...]:
+    """What sorts a key as every server does, but for its strings."""
+    return tuple(Decimal(str(v)) if form.kind == "decimal" else v for v, form in zip(key, forms, strict=False))
+
+
+def as_typed(pair: Pair, bound: Values) -> str:
+    """For KEYFROM= and KEYTO=."""
+    if len(pair.key) == 1:
+        return str(bound[0])
+    parts = (quoted(str(v)) if form.kind == "text" else str(v) for v, form in zip(bound, pair.key_forms, strict=False))
+    return f"({','.join(parts)})"
 
 
 class Ranges:
     def __init__(self, pair: Pair, scope: Scope) -> None:
-        self._pair, self._n = pair, pair.key[0]
-        self._column, self._form = f"C{self._n}", pair.forms[self._n]
-        self._start, self._stop = (
-            self._typed("KEYFROM", scope.start, self._n),
-            self._typed("KEYTO", scope.stop, self._n),
-        )
-        if scope.start and (self._start == self._stop or _is_after(self._start, self._stop, self._form)):
+        self._pair, self.scope = pair, scope
+        self._whole = Span(self._bound("KEYFROM", scope.start), self._bound("KEYTO", scope.stop))
+        if self._is_empty(self._whole):
             raise msg.BAD_BOUND.error(pair=pair.name, keyword="KEYTO", value=scope.stop, wanted="more than KEYFROM")
-        self._window = dict.fromkeys(pair.sides, "") if scope.window is None else self._windows(scope.window)
-        self._nulls = True
+        self._window = self._windows(scope.window) if scope.window else dict.fromkeys(pair.operands, "")
         self.unlike_order = False
+        self.nullable = [n for n in pair.key if any(_may_be_null(operand, n) for operand in pair.operands)]
+        (self.source_rows, at_source), (self.target_rows, at_target) = pair.both(self._count)
+        self.nullable = sorted(at_source | at_target)  # OR IS NULL can cost the index, so only where there are nulls
+        self.rows = max(self.source_rows, self.target_rows)
 
-        def survey(side: Side) -> tuple[int, int, list[int]]:
-            key, count = self._column, side.engine.count
-            ends = f", MIN({key}), MAX({key})" if self._form.numbered else ""
-            [(rows, keyed, *span)] = side.all(f"SELECT {count}(*), {count}({key}){ends} {self._from(side)}")
-            return int(rows), int(keyed), [whole(end) for end in span if end is not None]
+    def _count(self, operand: Operand) -> tuple[int, set[int]]:
+        """Its rows, and the key columns that hold a null."""
+        counts = ", ".join(f"COUNT_BIG({item})" for item in ("*", *(f"C{n}" for n in self.nullable)))
+        [(rows, *filled)] = operand.all(f"SELECT {counts} {self._from(operand, self._whole)}")
+        return int(rows), {n for n, count in zip(self.nullable, filled, strict=True) if count != rows}
 
-        source, target = pair.both(survey)
-        self._larger = pair.source if source[0] >= target[0] else pair.target
-        self.rows = max(source[0], target[0])
-        self._nulls = source[0] > source[1] or target[0] > target[1]  # OR IS NULL can cost the index
-        self._span = source[2] if self._larger is pair.source else target[2]
+    def condition(self, operand: Operand, span: Span) -> str:
+        return all_of(self._window[operand], between(self._pair, operand, span, self.nullable))
+
+    def _from(self, operand: Operand, span: Span) -> str:
+        return f"FROM {operand.rows}{where(self.condition(operand, span))}"
+
+    # The job's own bounds
+
+    def _bound(self, keyword: str, text: str | None) -> Values:
+        if text is None:
+            return ()
+        pair, parts = self._pair, [text]
+        if len(pair.key) > 1 and re.fullmatch(rf"\(\s*(?:{_ITEM})\s*(?:,\s*(?:{_ITEM})\s*)*\)", text):
+            parts = [part[1:-1].replace("''", "'") if part[0] == "'" else part for part in re.findall(_ITEM, text)]
+        if len(parts) > len(pair.key):
+            wanted = f"no more than the key's {len(pair.key)} columns"
+            raise msg.BAD_BOUND.error(pair=pair.name, keyword=keyword, value=text, wanted=wanted)
+        return tuple(self._typed(keyword, part, n) for part, n in zip(parts, pair.key, strict=False))
+
+    def _is_empty(self, span: Span) -> bool:
+        if not span.low or not span.high:
+            return False
+        for low, high, form in zip(span.low, span.high, self._pair.key_forms, strict=False):
+            if low != high:
+                return _is_after(low, high, form)
+        return len(span.low) >= len(span.high)
 
     def _typed(self, keyword: str, text: str | None, n: int) -> Value:
         try:
@@ -77,78 +152,84 @@ class Ranges:
         except ValueError as wanted:
             raise msg.BAD_BOUND.error(pair=self._pair.name, keyword=keyword, value=text, wanted=wanted) from None
 
-    def _windows(self, window: Window) -> dict[Side, str]:
+    def _windows(self, window: Window) -> dict[Operand, str]:
         pair, n = self._pair, self._pair.source.position(window.column)
         if n is None:
             wanted = "one of the source columns that are compared"
             raise msg.BAD_BOUND.error(pair=pair.name, keyword="RANGECOL", value=window.column, wanted=wanted)
-        bounds = {">=": self._typed("RANGECOL", window.low, n), "<=": self._typed("RANGECOL", window.high, n)}
-        if pair.forms[n].kind == "timestamp" and len(window.high or "") == len("2027-01-04"):
-            bounds["<="] = f"{window.high}-23.59.59.{'9' * pair.forms[n].length}".rstrip(".")
-        if _is_after(bounds[">="], bounds["<="], pair.forms[n]):
+        form = pair.forms[n]
+        low, high = self._typed("RANGECOL", window.low, n), self._typed("RANGECOL", window.high, n)
+        if form.kind == "timestamp" and len(window.high or "") == len("2027-01-04"):  # a date alone means its end
+            high = f"{window.high}-23.59.59.{'9' * form.length}".rstrip(".")
+        if _is_after(low, high, form):
             value = f"FROM:{window.low} TO:{window.high}"
             raise msg.BAD_BOUND.error(pair=pair.name, keyword="RANGECOL", value=value, wanted="the lower bound first")
+        bounds = {sign: value for sign, value in ((">=", low), ("<=", high)) if value is not None}
         return {
-            side: all_of(*(f"C{n} {op} {pair.constant(side, n, v)}" for op, v in bounds.items() if v is not None))
-            for side in pair.sides
+            operand: all_of(*(f"C{n} {sign} {pair.constant(operand, n, value)}" for sign, value in bounds.items()))
+            for operand in pair.operands
         }
 
-    def condition(self, side: Side, start: Value, stop: Value) -> str:
-        """Null keys belong to the range that has no start."""
-        key = self._column
-        low = "" if start is None else f"{key} >= {self._pair.constant(side, self._n, start)}"
-        high = "" if stop is None else f"{key} < {self._pair.constant(side, self._n, stop)}"
-        if high and not low and self._nulls:
-            high = f"({high} OR {key} IS NULL)"
-        return all_of(self._window[side], low, high)
+    # Cutting
 
-    def _from(self, side: Side) -> str:
-        return f"FROM {ROWS}{where(self.condition(side, self._start, self._stop))}"
+    def growing(self) -> list[Range]:
+        """The ranges of one job."""
+        largest = max(LARGEST_RANGE, self.rows // MOST_RANGES)
+        places, size = [], FIRST_RANGE
+        place = size
+        while place < self.rows:
+            places.append(place)
+            size = min(size * _GROWTH, largest)
+            place += size
+        return self._cut(places)
 
-    def cut(self, parts: int = 0) -> list[Range]:
+    def split(self, parts: int) -> list[Range]:
         """Into about so many ranges of like size."""
-        step = -(-self.rows // parts) if parts else max(RANGE_ROWS, -(-self.rows // MOST_RANGES))
-        cuts = self._cuts(step) if step < self.rows and self._form.kind in RANGE_KINDS else {}
-        if cuts and self._form.kind == "text" and not self._sorts_alike(self._ranges(cuts)):
-            cuts, self.unlike_order = {}, True
-        return self._ranges(cuts)
+        return self._cut(range(0, self.rows, -(-self.rows // parts) or 1))
 
-    def _ranges(self, cuts: dict[Value, int]) -> list[Range]:
-        edges = [(self._start, 0), *cuts.items(), (self._stop, self.rows)]
-        ends = [self._span[0], *map(whole, cuts), self._span[1]] if self._span else []
-        return [
-            Range(start, stop, after - before, (ends[n], ends[n + 1]) if ends else None)
-            for n, ((start, before), (stop, after)) in enumerate(pairwise(edges))
-        ]
+    def _cut(self, places: Sequence[int]) -> list[Range]:
+        larger = self._pair.source if self.source_rows >= self.target_rows else self._pair.target
+        cuts = larger.db.start(lambda: list(self._cuts(larger, places))).result() if places else []
+        ranges = self._ranges([(bound, place) for bound, place in cuts if place])
+        if len(ranges) > 1 and not self._pair.has_one_order and not self._sorts_alike(ranges):
+            self.unlike_order = True
+            return self._ranges([])
+        return ranges
 
-    def _cuts(self, step: int) -> dict[Value, int]:
-        """Key values in order, each with the number of rows before it."""
-        places = range(step, self.rows, step)
-        low, high = self._span or (0, 0)
-        if self._form.kind == "integer" and self.rows <= high - low + 1 <= 1.5 * self.rows:
-            return {low + (high - low + 1) * place // self.rows: place for place in places}
-        key = self._column
-        numbered = f"SELECT {key} AS K, ROW_NUMBER() OVER (ORDER BY {key}) AS N {self._from(self._larger)}"
-        cut = self._larger.engine.fetched("K", self._larger.types[self._n])
-        found = self._larger.all(f"SELECT N, {cut} FROM ({numbered}) AS R WHERE MOD(N - 1, {step}) = 0 ORDER BY N")
-        cuts: dict[Value, int] = {}
-        for place, value in found:
-            cuts.setdefault(unpadded(plain(self._form)(value)), int(place) - 1)
-        # A cut must be fit to type into the job that resumes there.
-        return {v: place for v, place in cuts.items() if place and v not in (None, "") and str(v).isprintable()}
+    def _ranges(self, cuts: Iterable[tuple[Values, int]]) -> list[Range]:
+        edges = [(self._whole.low, 0), *cuts, (self._whole.high, self.rows)]
+        return [Range(Span(low, high), after - before) for (low, before), (high, after) in pairwise(edges)]
+
+    def _cuts(self, operand: Operand, places: Iterable[int]) -> Iterator[tuple[Values, int]]:
+        """The key at each place, by walking the index from the one before. It must be fit to type into a job."""
+        pair, rest, passed = self._pair, self._whole, 0
+        columns = list(takewhile(lambda n: pair.forms[n].kind in RANGE_KINDS, pair.key))
+        order = ", ".join(f"C{n}" for n in columns)
+        for place in places if columns else ():
+            one = f"ORDER BY {order} OFFSET {place - passed} ROWS FETCH FIRST 1 ROW ONLY"
+            for row in operand.all(f"SELECT {operand.listed(columns)} {self._from(operand, rest)} {one}"):
+                [key] = pair.keys([[value] for value in row])
+                bound = tuple(takewhile(lambda value: can_bound(value) and value != "", key))
+                if bound != rest.low[: len(bound)]:
+                    yield bound, place
+                    rest, passed = rest._replace(low=bound), place
 
     def _sorts_alike(self, ranges: list[Range]) -> bool:
         """Whether the ranges hold the same numbers of rows on both sides. Digits sort alike even in EBCDIC."""
 
-        def counts(side: Side) -> list[int]:
-            conditions = (where(self.condition(side, part.start, part.stop)) for part in ranges)
-            return [int(side.all(f"SELECT {side.engine.count}(*) FROM {ROWS}{c}")[0][0]) for c in conditions]
+        def counts(operand: Operand) -> list[int]:
+            each = (f"SELECT {n}, COUNT_BIG(*) {self._from(operand, part.span)}" for n, part in enumerate(ranges))
+            return [int(count) for _, count in sorted(operand.all(" UNION ALL ".join(each)))]
 
         source, target = self._pair.both(counts)
-        allowed = _STRAYS + self.rows // 1000
         overlap = max(sum(source), sum(target)) - self.rows
         apart = sum(abs(a - b) for a, b in zip(source, target, strict=True)) - abs(sum(source) - sum(target))
-        return max(apart, overlap) <= allowed
+        return max(apart, overlap) <= _STRAYS + self.rows // 1000
+
+
+def _may_be_null(operand: Operand, n: int) -> bool:
+    column = operand.columns[n]
+    return column is None or column.nullable
 
 
 def _is_after(one: Value, other: Value, form: Form) -> bool:
@@ -156,7 +237,3 @@ def _is_after(one: Value, other: Value, form: Form) -> bool:
     if one is None or other is None or form.kind == "text":
         return False
     return Decimal(one) > Decimal(other) if form.kind in ("integer", "decimal") else str(one) > str(other)
-
-
-def whole(number: object) -> int:
-    return int(Decimal(str(number).replace(",", ".")))

@@ -11,13 +11,15 @@ from hashlib import md5
 from typing import NamedTuple
 
 from asnutil.compare import queries
-from asnutil.compare.comparison import Images, image, row_digest
-from asnutil.compare.pairs import MOST_TERMS, Pair, Side, all_of, batches, encoded, where
-from asnutil.compare.scan import is_substituted
+from asnutil.compare.checksums import long_hash
+from asnutil.compare.pairs import MOST_TERMS, Operand, Pair, all_of, batches, encoded, is_substituted
+from asnutil.compare.recheck import Images, image
+from asnutil.compare.requests import Place
 from asnutil.db2 import ddl
-from asnutil.db2.model import LOBS, Column
+from asnutil.db2.dialect import dialect
+from asnutil.db2.model import LOBS, Column, Table
 from asnutil.db2.plan import COMMIT, Step, count_is
-from asnutil.db2.sql import identifier
+from asnutil.db2.sql import identifier, identifiers
 from asnutil.db2.values import Value, Values, constant, fits, form_of, kind_of, plain, stored, unpadded
 from asnutil.messages import compare as msg
 
@@ -41,26 +43,19 @@ class _Refused(Exception):
 
 class Repair:
     def __init__(self, pair: Pair) -> None:
-        self.pair, side = pair, pair.target
-        self._columns = [column for column in side.columns if column]
-        origin = side.query.origin
-        reason = pair.request.no_repair
-        if not origin or not side.table or len({column.name for column in self._columns}) < len(side.names):
-            raise msg.NO_REPAIR.error(pair=pair.name, reason="the target must be plain columns of one table or view")
-        if odd := [column.name for column in self._columns if kind_of(column.type) == "other"]:
-            reason = f"the type of {odd[0]} has no constants that a statement could check"
-        if reason:
-            raise msg.NO_REPAIR.error(pair=pair.name, reason=reason)
-        self._stored = side.table
-        self._width, compared = len(self._columns), {column.name for column in self._columns}
-        others = [column for column in side.table.columns.values() if column.name not in compared]
+        self.pair = pair
+        self._stored, origin, self._columns = _repairable(pair)
+        self._key = self._stored.schema, self._stored.name
+        self._width = len(self._columns)  # those that are compared come first
+        others = [column for column in self._stored.columns.values() if column not in self._columns]
         self.uncompared = [column.name for column in others]
+        self.defaulted = [name for name in self.uncompared if name not in pair.request.constants]
         # The undo of a DELETE needs the whole row, but for what Db2 fills in by itself.
         needed = [column for column in others if column.generated != "ALWAYS"]
         self._columns += [column for column in needed if kind_of(column.type) != "other"]
         self._lost = [column.name for column in needed if kind_of(column.type) == "other"]
         self._forms = [form_of(column.type) for column in self._columns]
-        self._table, self._names = ddl.name(side.table), [identifier(column.name) for column in self._columns]
+        self._table, self._names = ddl.name(self._stored), [identifier(column.name) for column in self._columns]
         self._filter = origin.condition and f"({origin.condition})"
         self._filtered_by = sorted(origin.condition_names.intersection(self.uncompared))
         self.fixes: list[Fix] = []
@@ -69,13 +64,16 @@ class Repair:
     @cached_property
     def _whole(self) -> Pair:
         """The target against itself, which reads every column in its own form."""
-        key = ", ".join(str(n + 1) for n in self.pair.key)
-        query = queries.parse(f"SELECT {', '.join(self._names)} FROM {self._table}{where(self._filter)} ORDER BY {key}")
-        return Pair(self.pair.request._replace(source=query, target=query), self.pair.target.db, self.pair.target.db)
+        db, names = self.pair.target.db, [column.name for column in self._columns]
+        query = queries.of_table(self._key, names, self._filter, [n + 1 for n in self.pair.key])
+        place = Place(db.name, query, self._stored)
+        return Pair(self.pair.request._replace(source=place, target=place), db, db)
 
     @cached_property
     def _cascades(self) -> list[str]:
-        return self.pair.target.engine.cascades(self.pair.target.db, self._stored)
+        """The tables whose rows a DELETE from this one may delete or change."""
+        keys = self.pair.target.db.catalog.foreign_keys
+        return [key.child[1] for key in keys if key.parent == self._key and key.delete_rule not in ("A", "R")]
 
     def _compared(self, row: Values) -> Values:
         return tuple(plain(form)(value) for form, value in zip(self.pair.forms, row, strict=False))
@@ -83,7 +81,7 @@ class Repair:
     def _read(self, keys: list[Values]) -> tuple[dict[Values, list[Values]], dict[Values, list[Values]]]:
         pair, whole = self.pair, self._whole
 
-        def read(side: Side) -> dict[Values, list[Values]]:
+        def read(side: Operand) -> dict[Values, list[Values]]:
             found = defaultdict(list)
             reader, there = (pair, side) if side is pair.source else (whole, whole.target)
             for rows in reader.rows(there, pair.key_in(keys)(side), committed=True):
@@ -97,56 +95,68 @@ class Repair:
     def plan(self, listed: Mapping[Values, Images]) -> None:
         """Read both sides again. `listed` has what the comparison saw under each key."""
         for keys in batches(listed, MOST_TERMS):
-            source, stored = self._read(keys)
+            source, held = self._read(keys)
             for key in keys:
-                target = list(map(self._compared, stored[key]))
+                target = list(map(self._compared, held[key]))
                 try:
                     if listed[key] == (image([]), image([])):
                         raise _Refused("the key cannot be looked up as it was read")
                     if Counter(source[key]) == Counter(target):
                         continue
-                    if image(list(map(row_digest, target))) != listed[key][1]:
+                    if image(target) != listed[key][1]:
                         raise _Refused("the target has changed since the comparison")
-                    self.fixes.append(self._fix(key, stored[key], Counter(source[key])))
+                    self.fixes.append(self._fix(key, held[key], Counter(source[key])))
                 except _Refused as reason:
                     self.left.setdefault(str(reason), []).append(key)
         self.fixes.sort(key=lambda fix: _ORDER.index(fix.steps[0].action))
 
-    def _fix(self, key: Values, stored: list[Values], missing: Counter[Values]) -> Fix:
-        if len(stored) > missing.total() and self.pair.request.keeps_rows:
+    def _fix(self, key: Values, held: list[Values], missing: Counter[Values]) -> Fix:
+        if len(held) > missing.total() and self.pair.request.keeps_rows:
             raise _Refused(f"nothing is deleted, because {self.pair.request.keeps_rows}")
         right, wrong = [], []
-        for row in stored:
+        for row in held:
             if missing[compared := self._compared(row)]:
                 missing[compared] -= 1
                 right.append(row)
             else:
                 wrong.append(row)
         wanted = list(missing.elements())
-        if is_substituted(encoded([wanted, *(row[: self._width] for row in stored)])):
+        if is_substituted(encoded([wanted, *(row[: self._width] for row in held)])):
             raise _Refused(_SUBSTITUTED)
         added = [tuple(map(self._as_stored, row, self._columns)) for row in wanted]
         # Rows that the compared columns do not tell apart would all be hit by a statement that is meant for one.
         twins = set(map(self._compared, right)).intersection([*map(self._compared, wrong), *wanted])
         if len(wrong) == len(added) == 1 and not twins:
-            before = wrong[0][: self._width]
-            same = [a == b for a, b in zip(self._compared(before), wanted[0], strict=True)]
-            after = tuple(old if keep else new for keep, old, new in zip(same, before, added[0], strict=True))
-            return Fix(key, [self._update(before, after)], [self._update(after, before)])
-        if added and self._filtered_by:
-            raise _Refused(f"a new row would lack {self._filtered_by[0]}, by which the target's rows are chosen")
+            return self._change(key, wrong[0][: self._width], wanted[0], added[0])
         if self.uncompared and (twins or (wrong and added)):
-            raise _Refused(
-                f"its duplicates cannot be replaced without losing {self.uncompared[0]}, which is not compared"
-            )
-        if wrong and self._lost:
-            raise _Refused(f"the undo script could not bring back {self._lost[0]}")
-        if wrong and self._cascades:
-            raise _Refused(f"a DELETE might cascade to {self._cascades[0]}, whose rows the undo could not bring back")
-        if is_substituted(encoded(wrong)):
-            raise _Refused(_SUBSTITUTED)
-        old, new = Counter(stored), Counter(right + added)
+            lost = self.uncompared[0]
+            raise _Refused(f"its duplicates cannot be replaced without losing {lost}, which is not compared")
+        if added:
+            self._check_insert()
+        if wrong:
+            self._check_delete(wrong)
+        old, new = Counter(held), Counter(right + added)
         return Fix(key, self._steps(key, old, new), self._steps(key, new, old))
+
+    def _change(self, key: Values, before: Values, wanted: Values, as_stored: Values) -> Fix:
+        """A value that already counts as equal stays as it is stored."""
+        columns = zip(before, self._compared(before), wanted, as_stored, strict=True)
+        after = tuple(old if compared == source else new for old, compared, source, new in columns)
+        return Fix(key, [self._update(before, after)], [self._update(after, before)])
+
+    def _check_insert(self) -> None:
+        if self._filtered_by:
+            raise _Refused(f"a new row would lack {self._filtered_by[0]}, by which the target's rows are chosen")
+        if ignored := self.pair.request.ignored:
+            raise _Refused(f"a new row would lack {ignored[0]}, which is subscribed but named in IGNORE=")
+
+    def _check_delete(self, rows: list[Values]) -> None:
+        if self._lost:
+            raise _Refused(f"the undo script could not bring back {self._lost[0]}")
+        if self._cascades:
+            raise _Refused(f"a DELETE might cascade to {self._cascades[0]}, whose rows the undo could not bring back")
+        if is_substituted(encoded(rows)):
+            raise _Refused(_SUBSTITUTED)
 
     def _as_stored(self, value: Value, column: Column) -> Value:
         if not fits(value, column, self.pair.target.db.platform):
@@ -172,13 +182,21 @@ class Repair:
             del kept[row]
         there = kept.total()
         for rows in batches((new - kept).elements(), _MOST_UNITED):
-            names = self._names[: len(rows[0])]
-            self._check_generated(range(len(names)))
-            source = f"FROM SYSIBM.SYSDUMMY1\nWHERE {count_is(self._table, there, has_key)}"
-            selects = "\nUNION ALL\n".join(f"SELECT {self._constants(row)}\n{source}" for row in rows)
-            steps.append(Step(f"INSERT INTO {self._table} ({', '.join(names)})\n{selects}", "insert", subject))
+            steps.append(Step(self._insert(rows, count_is(self._table, there, has_key)), "insert", subject))
             there += len(rows)
         return steps
+
+    def _insert(self, rows: list[Values], condition: str) -> str:
+        """A row from the source gets the subscription's constants. One that the undo brings back has its own."""
+        names = [column.name for column in self._columns[: len(rows[0])]]
+        self._check_generated(range(len(names)))
+        constants = {name: sql for name, sql in self.pair.request.constants.items() if name not in names}
+        selects = []
+        for row in rows:
+            values = ", ".join([self._constants(row), *constants.values()])
+            dummy = "SYSIBM.SYSDUMMY1" if values.isascii() else dialect(self.pair.target.db.platform).UNICODE_DUMMY
+            selects.append(f"SELECT {values}\nFROM {dummy}\nWHERE {condition}")
+        return f"INSERT INTO {self._table} ({identifiers([*names, *constants])})\n" + "\nUNION ALL\n".join(selects)
 
     def _check_generated(self, assigned: Iterable[int]) -> None:
         for n in assigned:
@@ -206,7 +224,7 @@ class Repair:
             type = self._columns[n].type
             if isinstance(value, str) and type.name in LOBS:  # which = does not take
                 known = md5(self._bytes(n, value), usedforsecurity=False).hexdigest().upper()
-                terms.append(f"{self.pair.target.engine.long_hash(name, form)} = '{known}'")
+                terms.append(f"{long_hash(self.pair.target.db.platform, name, form)} = '{known}'")
                 continue
             terms.append(f"{name} IS NULL" if value is None else f"{name} = {self._constant(n, value)}")
             if isinstance(value, str) and form.kind == "text" and not form.padded:  # = ignores trailing blanks
@@ -214,6 +232,18 @@ class Repair:
             if isinstance(value, str) and type.bit:  # and pads bit data with blanks
                 terms.append(f"LENGTH({name}) = {len(value) // 2}")
         return "\n  AND ".join(filter(None, [*terms, self._filter]))
+
+
+def _repairable(pair: Pair) -> tuple[Table, queries.Origin, list[Column]]:
+    target, reason = pair.target, pair.request.no_repair
+    columns = [column for column in target.columns if column]
+    if not target.query.origin or not target.table or len(set(columns)) < len(target.names):
+        raise msg.NO_REPAIR.error(pair=pair.name, reason="the target must be plain columns of one table or view")
+    if odd := [column.name for column in columns if kind_of(column.type) == "other"]:
+        reason = f"the type of {odd[0]} has no constants that a statement could check"
+    if reason:
+        raise msg.NO_REPAIR.error(pair=pair.name, reason=reason)
+    return target.table, target.query.origin, columns
 
 
 def in_units(work: Iterable[list[Step]], rows: int) -> list[Step]:

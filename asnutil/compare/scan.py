@@ -1,155 +1,141 @@
-"""Finds the keys that seem to differ in one range: checksums per bucket first, then the rows of unequal buckets."""
+"""Has the servers sum their rows' checksums, to find the few rows of a range that are worth fetching.
 
-import sqlite3
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from decimal import Decimal
-from itertools import groupby
-from json import loads
-from operator import itemgetter
+Rows that have the same sum on both sides cancel, wherever each side keeps them. So the result never depends on the
+two servers sorting alike; only the number of rows that are left does.
+"""
 
-from asnutil.compare.pairs import (
-    MOST_TERMS,
-    ROWS,
-    Condition,
-    Pair,
-    Side,
-    all_of,
-    any_of,
-    batches,
-    digest,
-    encoded,
-    where,
-)
-from asnutil.compare.ranges import Range
-from asnutil.db2.database import Row
-from asnutil.db2.values import Values
-from asnutil.messages import compare as msg
+from collections.abc import Sequence
+from typing import NamedTuple
 
-Surplus = dict[bytes, int]  # by a row's digest, how many more copies the source has than the target
+from asnutil.compare.checksums import addend
+from asnutil.compare.pairs import MOST_TERMS, Operand, Pair, all_of, any_of, batches
+from asnutil.compare.queries import where
+from asnutil.compare.ranges import Range, Ranges, Span, can_bound
+from asnutil.db2.database import SqlError
+from asnutil.db2.values import RANGE_KINDS, Values
 
-BUCKET_ROWS = 100  # a checksum row is fetched for each bucket, and a whole bucket for each difference
-_MOST_BUCKETS = 50_000
+Conditions = dict[Operand, list[str]]  # between them they select no row twice
+
+MARKS = "'00' AND '04'"  # the checksums that end a stretch: 1 in 64, in any collation
+SMALL_TABLE = 1000  # rows
+BUCKET_ROWS = 256  # at most, until there are too many buckets
+_RARE_MARKS = "'000' AND '004'"  # 1 in 1,024
+_MANY_ROWS = 2_000_000
+_BUCKET_DIGITS = 4
 _MOST_LISTED = 10_000
 
 
-class Checksums:
-    def __init__(self, pair: Pair, part: Range, scope: Condition) -> None:
-        self._pair, self._part, self._scope = pair, part, scope
-        self._key = f"C{pair.key[0]}"
-        self.rows = [0, 0]
+class _Stretch(NamedTuple):
+    """Neighbouring rows, up to one that its checksum picks. So both sides cut at the same rows without being told."""
 
-    def unequal(self) -> list[Condition]:
-        """Conditions that between them select each row of every unequal bucket once."""
-        if self._part.span:
-            return self._by_value(*self._part.span)
-        return self._by_hash(self._scope, self._part.rows)
-
-    def _buckets(self, bucket: Condition, scope: Condition, ends: str = "") -> dict[object, list[Row]]:
-        """The unequal buckets, each with a row from the sides that have it: count, checksum, lowest and highest key."""
-        fields = [(f"C{n}", form) for n, form in enumerate(self._pair.forms)]
-
-        def sums(side: Side) -> dict[object, Row]:
-            engine = side.engine
-            each = f"SELECT {bucket(side)} AS B, {engine.checksum(fields)} AS H, {self._key} AS K FROM {ROWS}"
-            sql = f"SELECT B, COUNT(*), {engine.total('H')}{ends} FROM ({each}{where(scope(side))}) AS R GROUP BY B"
-            return {row[0]: row[1:] for rows in side.select(sql) for row in rows}
-
-        sides = source, target = self._pair.both(sums)
-        if scope is self._scope:
-            self.rows = [sum(row[0] for row in side.values()) for side in sides]
-        return {
-            b: [side[b] for side in sides if b in side]
-            for b in source.keys() | target.keys()
-            if b not in source or b not in target or source[b][:2] != target[b][:2] or source[b][1] is None
-        }
-
-    def _by_hash(self, scope: Condition, rows: int) -> list[Condition]:
-        """Suits any key in any collation, but finding the rows of a bucket takes a second scan."""
-        count = min(rows // BUCKET_ROWS, _MOST_BUCKETS) // 10 * 10 + 7  # no factor in common with decimal digits
-        fields = [(f"C{n}", self._pair.forms[n]) for n in self._pair.key]
-
-        def bucket(side: Side) -> str:
-            return f"MOD({side.engine.checksum(fields)}, {count})"
-
-        unequal = self._buckets(bucket, scope)
-        if len(unequal) > min(count // 2, _MOST_LISTED) or None in unequal:
-            return [scope]
-        listed = ", ".join(sorted(map(str, unequal)))
-        return [lambda side: all_of(scope(side), f"{bucket(side)} IN ({listed})")] if unequal else []
-
-    def _by_value(self, low: int, high: int) -> list[Condition]:
-        """Buckets of neighbouring numbers, whose rows an index finds."""
-        key, form = self._key, self._pair.forms[self._pair.key[0]]
-        width = min((high - low) // max(1, min(self._part.rows // BUCKET_ROWS, _MOST_BUCKETS)) or 1, 2**62)
-        number = key if form.kind == "integer" else f"CAST({key} AS BIGINT)"
-        # Keys outside the span share its first and last buckets, however many they are.
-        bucket = f"(CASE WHEN {key} < {low} THEN {low} WHEN {key} > {high} THEN {high} ELSE {number} END) / {width}"
-        unequal = self._buckets(lambda side: bucket, self._scope, ", MIN(K), MAX(K)")
-        sizes = {b: max(row[0] for row in rows) for b, rows in unequal.items()}
-        # Where keys are bunched, or the first column tells little, a bucket is cut again by hash.
-        large = {b for b in unequal if sizes[b] > 2 * max(BUCKET_ROWS, self._part.rows // _MOST_BUCKETS)}
-        if sum(sizes[b] for b in unequal if b not in large) > max(self.rows) // 2:
-            return [self._scope]
-
-        def within(buckets: Sequence[object]) -> Condition:
-            terms = any_of(f"{key} IS NULL" if b is None else _between(key, unequal[b]) for b in buckets)
-            return lambda side: all_of(self._scope(side), terms)
-
-        found = [within(some) for some in batches(unequal.keys() - large, MOST_TERMS)]
-        for some in batches(large, MOST_TERMS):
-            found += self._by_hash(within(some), sum(sizes[b] for b in some))
-        return found
+    end: Values
+    checksum: str  # of that row
+    total: int
 
 
-def _between(key: str, rows: list[Row]) -> str:
-    ends = [Decimal(str(end).replace(",", ".")) for row in rows for end in row[2:]]
-    return f"{key} BETWEEN {min(ends):f} AND {max(ends):f}"
+def everything(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
+    return {operand: [ranges.condition(operand, part.span)] for operand in pair.operands}
 
 
-class Tally:
-    """The keys and digests of fetched rows, in any order. SQLite sorts them, on disk once they are many."""
-
-    def __init__(self, pair: Pair, conditions: Sequence[Condition]) -> None:
-        self.conditions = conditions
-        self.substituted = 0  # rows with a character that the driver could not convert
-        self._lock = threading.Lock()
-        self._db = sqlite3.connect("", check_same_thread=False)
-        self._db.execute("CREATE TABLE seen (key, digest, copies)")
-
-        def read(side: Side) -> int:
-            copies, count = 1 if side is pair.source else -1, 0
-            for condition in conditions:
-                for rows in pair.rows(side, condition(side)):
-                    texts = [encoded(row) for _, row in rows]
-                    seen = [(encoded(key), digest(text), copies) for (key, _), text in zip(rows, texts, strict=True)]
-                    with self._lock, _work_file():
-                        self._db.executemany("INSERT INTO seen VALUES (?, ?, ?)", seen)
-                        self.substituted += sum(map(is_substituted, texts))
-                    count += len(rows)
-            return count
-
-        self.rows = list(pair.both(read))
-
-    def suspects(self) -> Iterator[tuple[Values, Surplus]]:
-        sql = "SELECT key, digest, SUM(copies) FROM seen GROUP BY key, digest HAVING SUM(copies) ORDER BY key, digest"
-        with _work_file():
-            for key, rows in groupby(self._db.execute(sql), itemgetter(0)):
-                yield tuple(loads(key)), {row[1]: row[2] for row in rows}
-
-    def close(self) -> None:
-        self._db.close()
+def unequal(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
+    """What to fetch of a range. All its other rows are the same on both sides."""
+    if ranges.unlike_order or ranges.nullable or any(form.kind not in RANGE_KINDS for form in pair.key_forms):
+        return _by_buckets(pair, ranges, part)
+    source, target = pair.both(lambda operand: _stretches(pair, operand, ranges, part))
+    matched = {(s.checksum, s.total) for s in source} & {(s.checksum, s.total) for s in target}
+    most = max(len(source), len(target))
+    if len(matched) < most * 7 / 8 and not _in_one_order(source, target):
+        return _by_buckets(pair, ranges, part)
+    if len(matched) <= most / 2:
+        return everything(pair, ranges, part)
+    conditions = {}
+    for operand, stretches in zip(pair.operands, (source, target), strict=True):
+        terms = (ranges.condition(operand, span) for span in _unmatched(stretches, matched, part.span))
+        conditions[operand] = [any_of(some) for some in batches(terms, MOST_TERMS)]
+    return conditions
 
 
-def is_substituted(row: str) -> bool:
-    """Of an encoded row. Different characters may have become the same substitute on their way here."""
-    return "\\u001a" in row or "\\ufffd" in row
+def _stretches(pair: Pair, operand: Operand, ranges: Ranges, part: Range) -> list[_Stretch]:
+    """One ordered pass. The running sum takes in all rows of a key at once, so no stretch ends among duplicates."""
+    key = ", ".join(f"C{n}" for n in pair.key)
+    rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
+    # With its ORDER BY this is not merged into the outer selects, which would each work X out again.
+    hashed = f"SELECT {key}, {pair.checksum(operand)} AS X FROM {rows} ORDER BY {key}"
+    running = f"SUM({addend(operand.db.platform, 'X')}) OVER (ORDER BY {key})"
+    summed = f"SELECT {key}, X, {running} AS S FROM ({hashed}) AS H"
+    marks = MARKS if part.rows <= _MANY_ROWS else _RARE_MARKS
+    sql = f"SELECT {operand.listed(pair.key)}, X, S FROM ({summed}) AS R WHERE X BETWEEN {marks} ORDER BY {key}"
+    stretches, before = [], 0
+    for some in operand.select(sql):
+        *columns, checksums, sums = zip(*some, strict=True)
+        for end, checksum, so_far in zip(pair.keys(columns), checksums, map(int, sums), strict=True):
+            if all(map(can_bound, end)):
+                stretches.append(_Stretch(end, checksum, so_far - before))
+                before = so_far
+    return stretches
 
 
-@contextmanager
-def _work_file() -> Iterator[None]:
+def _in_one_order(source: list[_Stretch], target: list[_Stretch]) -> bool:
+    shared = {s.checksum for s in source} & {s.checksum for s in target}
+    ours, theirs = ([s.end for s in side if s.checksum in shared] for side in (source, target))
+    return list(dict.fromkeys(ours)) == list(dict.fromkeys(theirs))
+
+
+def _unmatched(stretches: list[_Stretch], matched: set[tuple[str, int]], whole: Span) -> list[Span]:
+    """Neighbours make one span. The rows after the last stretch have no sum, so they are always among them."""
+    spans, rest = [], whole
+    last_unmatched = None
+    for stretch in stretches:
+        if (stretch.checksum, stretch.total) not in matched:
+            last_unmatched = stretch
+            continue
+        if last_unmatched:
+            spans.append(rest._replace(high=last_unmatched.end, with_high=True))
+        rest, last_unmatched = whole._replace(low=stretch.end, with_low=False), None
+    return [*spans, rest]
+
+
+def _by_buckets(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
+    """By the checksum's first digits. That needs no order, but finding the rows of a bucket takes a second scan."""
+    digits = next((n for n in range(1, _BUCKET_DIGITS) if 16**n * BUCKET_ROWS >= part.rows), _BUCKET_DIGITS)
+
+    def sums(operand: Operand) -> dict[str, int]:
+        rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
+        hashed = f"SELECT {pair.checksum(operand)} AS X FROM {rows}"
+        each = f"SELECT SUBSTR(X, 1, {digits}) AS B, {addend(operand.db.platform, 'X')} AS A FROM ({hashed}) AS H"
+        sql = f"SELECT B, SUM(A) FROM ({each}) AS R GROUP BY B"
+        return {bucket: int(total) for some in operand.select(sql) for bucket, total in some}
+
+    source, target = pair.both(sums)
+    buckets = sorted(bucket for bucket in source.keys() | target.keys() if source.get(bucket) != target.get(bucket))
+    if not buckets:
+        return {operand: [] for operand in pair.operands}
+    if len(buckets) > min(16**digits // 2, _MOST_LISTED):
+        return everything(pair, ranges, part)
+    listed = ", ".join(f"'{bucket}'" for bucket in buckets)
+    return {
+        operand: [
+            all_of(ranges.condition(operand, part.span), f"SUBSTR({pair.checksum(operand)}, 1, {digits}) IN ({listed})")
+        ]
+        for operand in pair.operands
+    }
+
+
+def small_and_equal(pairs: Sequence[Pair]) -> dict[Pair, int]:
+    """Those that are, with their numbers of rows, in one query for each side. All have the same two servers."""
+
+    def totals(first: Operand) -> dict[int, tuple[int, int]]:
+        selects = []
+        for n, pair in enumerate(pairs):
+            operand = pair.source if first.role == "source" else pair.target
+            hashed = f"SELECT {pair.checksum(operand)} AS X FROM {operand.rows} FETCH FIRST {SMALL_TABLE + 1} ROWS ONLY"
+            selects.append(f"SELECT {n}, COUNT(*), SUM({addend(operand.db.platform, 'X')}) FROM ({hashed}) AS H")
+            operand.fetched += 1
+        rows = first.db.execute(f"{' UNION ALL '.join(selects)} FOR READ ONLY").rows
+        return {n: (count, int(total or 0)) for n, count, total in rows}
+
     try:
-        yield
-    except sqlite3.OperationalError as error:
-        raise msg.NO_WORK_FILE.error(reason=error) from None
+        source, target = pairs[0].both(totals)
+    except SqlError:  # each is then compared alone, and the one at fault is named
+        return {}
+    return {pairs[n]: count for n, (count, _) in source.items() if count <= SMALL_TABLE and source[n] == target[n]}

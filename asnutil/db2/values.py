@@ -46,11 +46,6 @@ class Form(NamedTuple):
     scale: int = 0
     padded: bool = False  # trailing blanks mean nothing
 
-    @property
-    def numbered(self) -> bool:
-        """Whether the whole part of each value fits a BIGINT."""
-        return self.kind == "integer" or (self.kind == "decimal" and self.length - self.scale <= 18)
-
 
 def kind_of(type: DataType | None) -> str:
     return "other" if type is None else "binary" if type.bit else _KINDS.get(type.name, "other")

@@ -6,7 +6,8 @@ COMPARING = Entry(
     700,
     DONE,
     "{pair}: comparing {source} with {target}, by {key}{scope}.",
-    "The comparison of one subscription, or of the two queries, begins. It covers only the rows that it names.",
+    "The comparison of one subscription, or of the two queries, begins. It covers only the rows that it names. "
+    "Among several subscriptions it is given only for those that are large or not equal.",
 )
 EQUAL = Entry(
     701,
@@ -39,15 +40,15 @@ STREAMING = Entry(
     705,
     DONE,
     "{pair}: fetching and comparing all rows, without checksums: {reason}.",
-    "The result is as exact, but every row travels. Checksums need the HASH function (z/OS function level 506, "
-    "LUW 11.1) and two servers that give the same checksums for known values. Floating-point columns have the "
+    "The result is as exact, but every row travels. Checksums need HASH_MD5 (Db2 12 for z/OS) or HASH "
+    "(LUW 11.1), and two servers that give the same checksums for known values. Floating-point columns have the "
     "same checksums only between machines of one kind.",
 )
 UNLIKE_ORDER = Entry(
     706,
     DONE,
     "{pair}: the keys fall into different ranges on the two sides, as they do in different collations. "
-    "They are compared in one pass, by a hash of the key.",
+    "They are compared in one pass, in buckets of their checksums.",
     "The result is as exact, but there are no progress lines until the pass ends.",
 )
 IN_FLIGHT = Entry(
@@ -68,7 +69,8 @@ LEFT_OUT = Entry(
     709,
     DONE,
     "{pair}: not compared, because the source row does not decide them: {columns}.",
-    "These target columns hold constants, special registers or audit data.",
+    "These target columns hold constants, special registers or audit data. A constant in the key limits the "
+    "target rows that are compared.",
 )
 KEEPS_ROWS = Entry(
     710,
@@ -85,8 +87,8 @@ SPLIT = Entry(
 SUMMARY = Entry(
     712,
     DONE,
-    "Of {count} subscriptions: {equal} equal, {different} different, {failed} not compared.",
-    "The messages above name each one.",
+    "Of {count} subscriptions: {equal} equal, {different} different, {failed} not compared{unproven}.",
+    "The messages above name each one that is not equal. FORMAT=JSON lists them all.",
 )
 NO_EFFECT = Entry(
     713,
@@ -105,7 +107,7 @@ PUBLICATIONS = Entry(
     715,
     DONE,
     "Left out, because a publication has no target table: {names}.",
-    "WHERE= picked rows of IBMQREP_SUBS whose send queue carries XML or delimited messages.",
+    "Their send queue carries XML or delimited messages, and not those that Q Apply reads.",
 )
 LAGGING = Entry(
     716,
@@ -137,14 +139,14 @@ NO_ROWS = Entry(
 NONE_PICKED = Entry(
     720,
     FAILED,
-    "No Q subscription in {schema}.IBMQREP_SUBS on {db} meets {condition}. Correct WHERE=.",
-    "WHERE= picks subscriptions at the Q Capture server, as in WHERE=\"SUBNAME = 'ACCOUNTS0001'\". "
+    "No Q subscription in {schema}.IBMQREP_SUBS on {db} meets {condition}. Correct SUBNAME=, WHERE= or IGNORE=.",
+    "They pick subscriptions at the Q Capture server, as in SUBNAME=ACCOUNT* or WHERE=\"SOURCE_OWNER = 'BANK'\". "
     "Case matters between apostrophes.",
 )
 NOT_COMPARED = Entry(
     721,
     FAILED,
-    "{pair} was not compared: {reason}. Leave it out of WHERE=, or compare two queries.",
+    "{pair} was not compared: {reason}. Leave its table out with IGNORE=, or compare two queries.",
     "A subscription can be compared if its target is a Db2 user table, or a condensed and complete CCD table.",
 )
 BAD_QUERY = Entry(
@@ -165,13 +167,14 @@ BAD_BOUND = Entry(
     724,
     FAILED,
     "{pair}: {keyword} cannot be {value}: give {wanted}.",
-    "KEYFROM= and KEYTO= are values of the first key column, and RANGECOL= names a compared column. "
+    "KEYFROM= and KEYTO= are values of the first key column, or of several as in (7,'A'). RANGECOL= names a "
+    "compared column. "
     "Give a value without apostrophes, and in double quotes if it holds a blank.",
 )
 SEVERAL = Entry(
     725,
     FAILED,
-    "WHERE= picks {what}, but {why}. Narrow WHERE=.",
+    "The parameters pick {what}, but {why}. Narrow SUBNAME= or WHERE=.",
     "A range of keys belongs to one table, and a repair script runs on one server.",
 )
 OTHER_TABLE = Entry(
@@ -191,6 +194,24 @@ NO_WORK_FILE = Entry(
     FAILED,
     "Could not use a work file: {reason}. Set TMPDIR to a directory with more room.",
     "The keys of fetched rows are sorted in a temporary file once they are many. Allow 150 bytes a row.",
+)
+UNPROVEN = Entry(
+    729,
+    DONE,
+    "{pair}: what was compared agrees{scope}, in {rows:,} row(s), but that does not show the tables to be equal.",
+    "Another message names the column that is not subscribed, or the values that could not be read exactly.",
+)
+IGNORED_TABLES = Entry(
+    730,
+    DONE,
+    "Left out by IGNORE=: {names}.",
+    "The source or the target of these subscriptions is named in IGNORE=, so the verdict does not cover them.",
+)
+IGNORED_COLUMNS = Entry(
+    731,
+    DONE,
+    "{pair}: subscribed, but left out by IGNORE=: {columns}.",
+    "The verdict does not cover these columns, and ASNTREP inserts no row without them. A key is always compared.",
 )
 NO_REPAIR = Entry(
     740,

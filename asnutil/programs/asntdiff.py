@@ -1,15 +1,17 @@
 import re
-from collections import Counter
-from contextlib import ExitStack
+from collections import defaultdict
 
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import ASNPATH
 from asnutil.batch.outputs import Outputs
-from asnutil.compare.comparison import Difference
+from asnutil.batch.report import Report
 from asnutil.compare.difftable import DiffTable
-from asnutil.compare.ranges import Ranges
-from asnutil.compare.turns import Task
+from asnutil.compare.pairs import Pair
+from asnutil.compare.ranges import Ranges, as_typed
+from asnutil.compare.recheck import Difference
+from asnutil.compare.results import KEPT, Agreement, Began, Compared, Found
 from asnutil.db2.model import Placement
+from asnutil.db2.values import Values
 from asnutil.messages import compare as msg
 from asnutil.programs.shared.compare_keywords import (
     DIFF,
@@ -21,103 +23,154 @@ from asnutil.programs.shared.compare_keywords import (
     SPLIT,
     SQLID,
     conflicts,
-    parameter,
 )
-from asnutil.programs.shared.comparing import Work, output_name
+from asnutil.programs.shared.comparing import Work, output_name, working
 from asnutil.zos.files import is_data_set
+from asnutil.zos.parm import parameter
 
-_SHOWN, _IN_RESULT = 20, 1000
-_COUNTS = ("source_only", "target_only", "changed")
+_SHOWN = 20
+_KINDS = ("source_only", "target_only", "changed")
 
 
 def main(job: Job) -> None:
-    name, report, given = output_name(job), job.report, job.parameters
+    name, given = output_name(job), job.parameters
     if is_data_set(given[ASNPATH]):  # a log may be shared, so any name can be cut to a qualifier
         name = [re.sub("^[0-9]+|[^A-Z0-9]", "", part.upper())[:8] or "X" for part in name]
-    log = Outputs(job, *name)
-    with log.log.recording(), ExitStack() as links:
-        work = Work(job, links, log)
+    log = Outputs(job, *name).log
+    with log.recording(), working(job, log, images=DIFF in given) as work:
         if SPLIT in given:
             _split(job, work)
-            return
-        table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
-        if table and not table.exists:
-            database, _, space = (given.get(DIFF_TABLESPACE) or "").rpartition(".")
-            table.create(Placement(database, space), given.get(SQLID))
-            report.committed(work.source.name)
-        report.result.update(dict.fromkeys(_COUNTS, 0), truncated=False, equal=False, pairs=[])
-        work.each(work.names, lambda name: _compare(job, work, name, table))
-        outcomes = Counter(pair["equal"] for pair in report.result["pairs"])
-        report.result["equal"] = outcomes[True] == len(work.names)
-        if len(work.names) > 1:
-            count = len(work.names)
-            failed = count - outcomes.total()
-            report.say(msg.SUMMARY(count=count, equal=outcomes[True], different=outcomes[False], failed=failed))
-        if table and outcomes[False]:
-            report.say(msg.RECORDED(table=table.table, db=work.source.name))
+        else:
+            _compare(job, work)
 
 
-def _compare(job: Job, work: Work, name: str, table: DiffTable | None) -> Task[None]:
-    report, pair = job.report, work.pair(name)
-    scope = work.scope(pair)
-    first: list[tuple[str, Difference]] = []
-
-    def keep(found: list[Difference]) -> None:
-        first.extend((kind, d) for d in found[: _IN_RESULT - len(first)] for kind in _COUNTS if getattr(d, kind))
-        del first[_IN_RESULT:]
+def _compare(job: Job, work: Work) -> None:
+    report, table = job.report, _difference_table(job, work)
+    report.result.update(dict.fromkeys(_KINDS, 0), truncated=False, equal=False, pairs=[])
+    results = []
+    for event in work.compare(work.requests, resumable=True):
         if table:
-            table.add(pair, scope, found)
+            _record(report, table, event)
+        if isinstance(event, Compared):
+            results.append(event)
+            if event.pair and not event.errors:
+                _verdict(report, event, event.pair, alone=len(work.requests) == 1)
+                _add_to_result(report, event, event.pair)
+    work.say_findings()
+    report.result["equal"] = all(result.equal for result in results)
+    if table and any(result.differences for result in results):
+        report.say(msg.RECORDED(table=table.table, db=work.source.name))
+    if len(results) > 1:
+        _summary(report, results)
 
-    if table:
-        table.begin(pair, scope)
-        report.committed(work.source.name)
-    done = yield from work.compare(pair, keep, resumable=True)
-    if table and not done.truncated:
-        table.finish(pair, scope, equal=not done.differences)
-    counts, names = {kind: done.counts[kind] for kind in _COUNTS}, [pair.source.names[n] for n in pair.key]
-    within = str(scope) and f" in {scope}"
-    if done.differences:
-        report.say(msg.DIFFERENT(pair=pair.name, scope=within, **counts))
-        rows = ((kind.replace("_", " "), *pair.shown(found.key)) for kind, found in first[:_SHOWN])
-        report.table(rows, ("", *names))
-        if work.is_far_behind(pair):
-            report.say(msg.FAR_BEHIND(pair=name))
-        if counts["target_only"] and pair.request.keeps_rows:
-            report.say(msg.KEEPS_ROWS(pair=pair.name, reason=pair.request.keeps_rows))
-    else:
-        report.say(msg.EQUAL(pair=pair.name, scope=within, rows=done.counts["source_rows"]))
-    report.result.update({kind: report.result[kind] + count for kind, count in counts.items()})
-    report.result["truncated"] |= done.truncated
+
+def _difference_table(job: Job, work: Work) -> DiffTable | None:
+    given = job.parameters
+    if DIFF not in given:
+        return None
+    table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF])
+    if not table.exists:
+        database, _, space = (given.get(DIFF_TABLESPACE) or "").rpartition(".")
+        table.create(Placement(database, space), given.get(SQLID))
+        job.report.committed(work.source.name)
+    return table
+
+
+def _record(report: Report, table: DiffTable, event: Began | Found | Compared) -> None:
+    if isinstance(event, Began):
+        table.begin(event.pair, event.scope)
+        report.committed(table.db.name)
+    elif isinstance(event, Found):
+        table.add(event.pair, event.scope, event.differences)
+    elif event.pair and not event.errors and not event.truncated:
+        table.finish(event.pair, event.scope, equal=not event.differences)
+
+
+def _by_kind(result: Compared) -> list[tuple[str, Difference]]:
+    return [(kind, found) for found in result.first for kind in _KINDS if getattr(found, kind)][:KEPT]
+
+
+def _verdict(report: Report, result: Compared, pair: Pair, *, alone: bool) -> None:
+    within = str(result.scope) and f" in {result.scope}"
+    if not result.differences:
+        if alone and result.equal:
+            report.say(msg.EQUAL(pair=pair.name, scope=within, rows=result.source_rows))
+        elif not result.equal and not result.saw_nothing:
+            report.say(msg.UNPROVEN(pair=pair.name, scope=within, rows=result.source_rows))
+        return
+    report.say(msg.DIFFERENT(pair=pair.name, scope=within, **{kind: getattr(result, kind) for kind in _KINDS}))
+    rows = ((kind.replace("_", " "), *pair.shown(found.key)) for kind, found in _by_kind(result)[:_SHOWN])
+    report.table(rows, ("", *pair.key_names))
+    if result.far_behind:
+        report.say(msg.FAR_BEHIND(pair=pair.name))
+    if result.target_only and pair.request.keeps_rows:
+        report.say(msg.KEEPS_ROWS(pair=pair.name, reason=pair.request.keeps_rows))
+
+
+def _add_to_result(report: Report, result: Compared, pair: Pair) -> None:
+    for kind in _KINDS:
+        report.result[kind] += getattr(result, kind)
+    report.result["truncated"] |= result.truncated
     report.result["pairs"].append(
         {
-            "name": pair.name,
-            "equal": not done.differences,
-            **done.counts,
-            "truncated": done.truncated,
-            "method": done.method,
-            "fetched": {side.role: side.fetched for side in pair.sides},
-            "key": names,
+            "name": result.name,
+            "equal": result.equal,
+            **{field: getattr(result, field) for field in ("source_rows", "target_rows", *_KINDS, "truncated")},
+            "method": "checksums" if pair.by_checksums else "rows",
+            "fetched": {operand.role: operand.fetched for operand in pair.operands},
+            "key": pair.key_names,
             "differences": [
-                {"kind": kind, "key": found.key, "persistence": found.persistence} for kind, found in first
+                {"kind": kind, "key": found.key, "persistence": found.persistence} for kind, found in _by_kind(result)
             ],
         }
     )
 
 
-def _split(job: Job, work: Work) -> None:
-    pair = work.pair(work.names[0])
-    ranges = Ranges(pair, work.scope(pair))
-    parts = ranges.cut(job.parameters[SPLIT])
-    if ranges.unlike_order:
-        job.report.say(msg.UNLIKE_ORDER(pair=pair.name))
-    job.report.say(msg.SPLIT(pair=pair.name, count=len(parts)))
-    bounds = [{k: v for k, v in ((KEYFROM, part.start), (KEYTO, part.stop)) if v is not None} for part in parts]
-    words = [" ".join(parameter(*bound) for bound in each.items()) for each in bounds]
-    job.report.table([(part.rows, text) for part, text in zip(parts, words, strict=True)], ("ROWS", "PARAMETERS"))
-    job.report.result["ranges"] = [
-        {"from": part.start, "to": part.stop, "rows": part.rows, "parameters": text}
-        for part, text in zip(parts, words, strict=True)
+def _summary(report: Report, results: list[Compared]) -> None:
+    groups = defaultdict(list)
+    for result in results:
+        groups[result.agreement].append(result)
+    counts = {agreement: len(groups[agreement]) for agreement in Agreement}
+    report.say(
+        msg.SUMMARY(
+            count=len(results),
+            equal=counts[Agreement.EQUAL],
+            different=counts[Agreement.DIFFERENT],
+            failed=counts[Agreement.NOT_COMPARED],
+            unproven=f", {counts[Agreement.UNPROVEN]} {Agreement.UNPROVEN}" if counts[Agreement.UNPROVEN] else "",
+        )
+    )
+    fields = ("source_rows", "target_rows", "differences")
+    rows = [
+        (
+            agreement,
+            counts[agreement],
+            *(sum(getattr(result, field) for result in groups[agreement]) for field in fields),
+        )
+        for agreement in Agreement
+        if counts[agreement]
     ]
+    report.table(rows, ("RESULT", "TABLES", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES"))
+
+
+def _split(job: Job, work: Work) -> None:
+    report, pair = job.report, work.introduce(work.comparer.pair(work.requests[0]))
+    ranges = Ranges(pair, work.scopes[pair.name])
+    parts = ranges.split(job.parameters[SPLIT])
+    if ranges.unlike_order:
+        report.say(msg.UNLIKE_ORDER(pair=pair.name))
+
+    def for_json(bound: Values) -> object:
+        return None if not bound else bound if len(pair.key) > 1 else bound[0]
+
+    jobs = []
+    for span, rows in parts:
+        bounds = ((KEYFROM, span.low), (KEYTO, span.high))
+        words = " ".join(parameter(keyword.name, as_typed(pair, bound)) for keyword, bound in bounds if bound)
+        jobs.append({"from": for_json(span.low), "to": for_json(span.high), "rows": rows, "parameters": words})
+    report.say(msg.SPLIT(pair=pair.name, count=len(jobs)))
+    report.table([(each["rows"], each["parameters"]) for each in jobs], ("ROWS", "PARAMETERS"))
+    report.result["ranges"] = jobs
 
 
 PROGRAM = Program(

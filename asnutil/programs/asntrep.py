@@ -1,17 +1,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 
 from asnutil.batch.deliver import Delivery, deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, number
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
-from asnutil.compare.comparison import recheck
 from asnutil.compare.difftable import DiffTable, Listed
 from asnutil.compare.pairs import Pair
 from asnutil.compare.repair import Repair, in_units
-from asnutil.compare.turns import Task
+from asnutil.compare.requests import Request
+from asnutil.compare.results import Compared, Found
 from asnutil.db2.plan import Plan, guard
 from asnutil.db2.values import Values
 from asnutil.messages import Message, some
@@ -19,7 +18,7 @@ from asnutil.messages import compare as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.programs.shared import compare_keywords
 from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
-from asnutil.programs.shared.comparing import Work, output_name
+from asnutil.programs.shared.comparing import Work, output_name, working
 
 COMMIT_COUNT = Keyword("COMMIT_COUNT", "n", number(1), "the keys that one unit of work repairs", default="500")
 _ACTIONS = ("insert", "update", "delete")
@@ -35,55 +34,73 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     outputs, report, given = Outputs(job, *output_name(job)), job.report, job.parameters
-    with outputs.log.recording(), ExitStack() as links:
-        work = Work(job, links, outputs)
-        servers = sorted({work.request(name).target_server for name in work.names})
+    with outputs.log.recording(), working(job, outputs.log, images=True) as work:
+        servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
         if len(servers) > 1:
             raise msg.SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
         table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
         if table and not table.exists:
             raise msg.NO_TABLE.error(table=table.table, db=work.source.name)
         report.result.update(dict.fromkeys((*_ACTIONS, "left"), 0), ran=False)
-        found: list[tuple[Repair, Listed]] = []
-        work.each(work.names, lambda name: _find(work, Repair(work.pair(name)), table, found))
-        repairs = []
-        for repair, listed in found:  # only now, because the comparisons may have taken hours
+        repairs = _repairs(job, work)
+        listed = _recorded(job, work, repairs, table) if table else _found(work, repairs)
+        work.say_findings()
+        planned = []
+        for name, keys in listed.items():  # only now, because the comparisons may have taken hours
             with report.attempt():
-                repairs.append(_plan(job, work, repair, listed, table))
-        if not repairs:
-            return
-
-        db, size = work.target(servers[0]), given[COMMIT_COUNT]
-        fixes = [fix for repair in repairs for fix in repair.fixes]
-        if not fixes:  # so that a later step does not run an earlier script
-            deliver(job, [Delivery(Plan(db, "Nothing to repair.", []), outputs)], run_now=False)
-            return
-        steps = [guard(db.server), *in_units((fix.steps for fix in fixes), size)]
-        undo = [guard(db.server), *in_units((fix.undo for fix in reversed(fixes)), size)]
-        untouched = "A row that has changed since is left alone."
-        purpose = f"Makes the target match the source on {work.source.name}. {untouched}"
-        deliver(job, [Delivery(Plan(db, purpose, steps, undo, untouched), outputs)], run_now=given[RUNNOW])
-        if not given[RUNNOW]:
-            report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=db.name, undo=outputs.name("BAK")))
-            return
-        report.result["ran"] = True
-        work.each(repairs, lambda repair: _verify(job, work, repair))
+                planned.append(_plan(job, work, repairs[name], keys, table))
+        if planned:
+            _deliver(job, work, planned, outputs)
 
 
-def _find(work: Work, repair: Repair, table: DiffTable | None, found: list[tuple[Repair, Listed]]) -> Task[None]:
-    listed = table.listed(repair.pair) if table else Listed({})
-    if not table:
-        yield from work.compare(
-            repair.pair, lambda some: listed.keys.update((d.key, d.images) for d in some), resumable=False
-        )
-    found.append((repair, listed))
+def _repairs(job: Job, work: Work) -> dict[str, Repair]:
+    """Before any row is read, so that a table that cannot be repaired is not compared either."""
+    repairs = {}
+    for request in work.requests:
+        with job.report.attempt():
+            repairs[request.name] = Repair(work.comparer.pair(request))
+    return repairs
+
+
+def _recorded(job: Job, work: Work, repairs: dict[str, Repair], table: DiffTable) -> dict[str, Listed]:
+    listed = {}
+    for name, repair in repairs.items():
+        with job.report.attempt():
+            listed[name] = table.listed(work.introduce(repair.pair))
+    return listed
+
+
+def _found(work: Work, repairs: dict[str, Repair]) -> dict[str, Listed]:
+    listed = {name: Listed({}) for name in repairs}
+    for event in work.compare([repair.pair.request for repair in repairs.values()], resumable=False):
+        if isinstance(event, Found):
+            listed[event.pair.name].keys.update((each.key, each.images) for each in event.differences)
+        elif isinstance(event, Compared) and event.errors:
+            del listed[event.name]
+    return listed
+
+
+def _deliver(job: Job, work: Work, repairs: list[Repair], outputs: Outputs) -> None:
+    db, given = repairs[0].pair.target.db, job.parameters
+    fixes = [fix for repair in repairs for fix in repair.fixes]
+    if not fixes:  # so that a later step does not run an earlier script
+        deliver(job, [Delivery(Plan(db, "Nothing to repair.", []), outputs)], run_now=False)
+        return
+    steps = [guard(db.server), *in_units((fix.steps for fix in fixes), given[COMMIT_COUNT])]
+    undo = [guard(db.server), *in_units((fix.undo for fix in reversed(fixes)), given[COMMIT_COUNT])]
+    untouched = "A row that has changed since is left alone."
+    purpose = f"Makes the target match the source on {work.source.name}. {untouched}"
+    plan = Plan(db, purpose, steps, undo, untouched, users_data=True)
+    deliver(job, [Delivery(plan, outputs, lambda: _verify(job, work, repairs))], run_now=given[RUNNOW])
+    if not given[RUNNOW]:
+        job.report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=db.name, undo=outputs.name("BAK")))
 
 
 def _plan(job: Job, work: Work, repair: Repair, found: Listed, table: DiffTable | None) -> Repair:
     report, pair, listed = job.report, repair.pair, found.keys
     if table and found.doubt:
         report.say(msg.LIST_INCOMPLETE(pair=pair.name, table=table.table, reason=found.doubt))
-    if listed and work.is_far_behind(pair):
+    if listed and work.comparer.patience.is_far_behind(pair):
         report.say(msg.FAR_BEHIND(pair=pair.name))
         report.result["left"] += len(listed)
         return repair
@@ -98,21 +115,20 @@ def _plan(job: Job, work: Work, repair: Repair, found: Listed, table: DiffTable 
     elif not repair.left and not found.doubt:
         among = f" among the keys that {table.table} lists for it" if table else ""
         report.say(msg.NOTHING_TO_REPAIR(pair=pair.name, among=among))
-    if repair.uncompared and actions["insert"]:
-        report.say(msg.PARTIAL_ROWS(pair=pair.name, columns=some(repair.uncompared), table=pair.target.table))
+    if repair.defaulted and actions["insert"]:
+        report.say(msg.PARTIAL_ROWS(pair=pair.name, columns=some(repair.defaulted), table=pair.target.table))
     return repair
 
 
-def _verify(job: Job, work: Work, repair: Repair) -> Task[None]:
-    pair = repair.pair
-    differences = yield from recheck(pair, {fix.key: {} for fix in repair.fixes}, work.patience(pair))
-    yield None
-    left = [found.key for found, _ in differences]
-    job.report.result["left"] += len(left)
-    if left:
-        job.report.say(msg.STILL_DIFFERENT(pair=pair.name, count=len(left), keys=_keys(pair, left)))
-    elif repair.fixes:
-        job.report.say(msg.REPAIRED(pair=pair.name, count=len(repair.fixes)))
+def _verify(job: Job, work: Work, repairs: list[Repair]) -> None:
+    job.report.result["ran"] = True
+    repaired = {repair.pair: [fix.key for fix in repair.fixes] for repair in repairs if repair.fixes}
+    for pair, left in work.comparer.still_different(repaired).items():
+        job.report.result["left"] += len(left)
+        if left:
+            job.report.say(msg.STILL_DIFFERENT(pair=pair.name, count=len(left), keys=_keys(pair, left)))
+        else:
+            job.report.say(msg.REPAIRED(pair=pair.name, count=len(repaired[pair])))
 
 
 def _keys(pair: Pair, keys: Iterable[Values]) -> str:

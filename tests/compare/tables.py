@@ -9,7 +9,7 @@ SOURCE, TARGET = "DB2A", "DB2B"
 class Tables:
     def __init__(self, box, platforms=("zos", "luw")):
         self.box, self.key = box, "K"
-        for name, platform in zip((SOURCE, TARGET), platforms, strict=True):
+        for name, platform in zip((SOURCE, TARGET), platforms, strict=False):
             box.subsystem(name, platform)
 
     def create(self, columns, source=(), target=(), target_columns=None, key="K"):

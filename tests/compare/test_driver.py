@@ -34,14 +34,14 @@ def test_types_that_the_driver_cannot_tell(tables, driver):
 
 
 def test_a_checksum_query_that_fails_midway(tables, driver):
-    driver.fail("GROUP BY B", -802, skip=3)
+    driver.fail("OVER", -802, skip=3)
     report = tables.diff()
     assert (counts(report), method(report)) == ((1, 0, 1), "rows")
     assert report.result["pairs"][0]["source_rows"] == 30
 
 
 def test_a_failed_read_is_never_equal(tables, driver):
-    driver.fail("SELECT C0, C1", -904, row=1)
+    driver.fail("AS F0, SUBSTR", -904, row=1)
     report = tables.diff(rc=12)
     assert (report.result["equal"], report.result["pairs"]) == (False, [])
 

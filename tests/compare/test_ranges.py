@@ -90,11 +90,11 @@ def test_ranges_given_by_hand_miss_nothing_in_unlike_collations(tables, small, e
 
 
 @pytest.mark.parametrize("key", ["N", "N * N * N", "VARCHAR(N)", "CASE WHEN N < 9 THEN -N * 99999999 ELSE N END"])
-def test_only_unequal_buckets_are_fetched(tables, monkeypatch, key):
-    monkeypatch.setattr(scan, "BUCKET_ROWS", 30)
-    monkeypatch.setattr(ranges, "RANGE_ROWS", 1500)
+def test_only_unequal_stretches_are_fetched(tables, monkeypatch, key):
+    monkeypatch.setattr(scan, "MARKS", "'0' AND '1'")
+    monkeypatch.setattr(ranges, "FIRST_RANGE", 500)
     tables.create(f"K {'VARCHAR(9)' if 'CHAR' in key else 'BIGINT'}, V INT")
-    numbers = "WITH S (N) AS (SELECT BIGINT(1) FROM SYSIBM.SYSDUMMY1 UNION ALL SELECT N + 1 FROM S WHERE N < 3000)"
+    numbers = "WITH S (N) AS (SELECT BIGINT(1) FROM SYSIBM.SYSDUMMY1 UNION ALL SELECT N + 1 FROM S WHERE N < 1000)"
     for db, value in (("DB2A", "N"), ("DB2B", "NULLIF(N, 777)")):
         tables.box.sql(f"INSERT INTO APP.T {numbers} SELECT {key}, {value} FROM S;", db)
     report = tables.diff()

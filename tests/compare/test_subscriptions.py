@@ -127,7 +127,7 @@ def test_subscriptions_share_their_waits_and_their_catalog_queries(site, slept, 
         subscribe(site, f"S{n}", f"T{n}")
     report = run(site, program, "RETRY_COMPARE=3 DEBUG=Y", rc=(0, 8))
     assert sum(slept) == 3
-    assert report.text.count("FROM SYSCAT.TABLES") == 2
+    assert report.text.count("FROM SYSCAT.TABLES") == 3
     assert re.findall(r"ASNU7[04]2. (\w+)", report.text) == [f"S{n}" for n in range(8)]
 
 

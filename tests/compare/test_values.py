@@ -16,6 +16,7 @@ CASES = [
     ("DECIMAL(31, 2)", "DECIMAL(31, 2)", [("0.5", "0.50")], [("1" * 29 + ".01", "1" * 29 + ".02"), ("0.5", "-0.5")]),
     ("DECIMAL(5, 1)", "DECIMAL(9, 4)", [("1.5", "1.5")], [("1.5", "1.5001"), ("0", None), ("10", "1")]),
     ("INTEGER", "DECIMAL(12, 2)", [(100, "100")], [(100, "100.01")]),
+    ("DECIMAL(18, 9)", "DECIMAL(10, 1)", [("-0.5", "-0.5")], [("999999999.900000001", "999999999.9")]),
     ("SMALLINT", "BIGINT", [(-1, -1)], [(1, 2**40)]),
     ("DECFLOAT(16)", "DECFLOAT(34)", [("1.50", "1.5"), ("0", "-0.0")], [("1E300", "1E301")]),
     ("REAL", "DOUBLE", [(0.5, 0.5), (0.0, -0.0)], [(0.1, 0.1)]),
@@ -70,6 +71,19 @@ def test_shifted_swapped_and_duplicate(tables, source, target, found):
     assert (counts(report), method(report)) == (found, "checksums")
 
 
+@pytest.mark.parametrize(
+    ("type", "equal", "different"),
+    [
+        ("BIGINT", (2**60, 2.0**60), (2**53 + 1, 2.0**53)),
+        ("DECIMAL(19, 2)", ("0.29", 0.29), ("90071992547409.93", 90071992547409.94)),
+    ],
+)
+def test_a_float_does_not_round_the_number_opposite(tables, type, equal, different):
+    tables.create(f"K INT, V {type}", *([(1, equal[n]), (2, different[n])] for n in (0, 1)), "K INT, V DOUBLE")
+    assert keys(tables.diff()) == [("changed", (2,))]
+    assert "cannot hold" in tables.repair(rc=8).text
+
+
 def test_a_row_wider_than_one_concatenation(tables):
     columns = "K INT, " + ", ".join(f"V{n} VARCHAR(250)" for n in range(30))
     row = ["*" * 250] * 30
@@ -94,13 +108,13 @@ def test_floats_of_unlike_machines_are_compared_as_rows(tables):
     ],
 )
 def test_a_faulty_hash_is_not_trusted(tables, monkeypatch, fault, reason):
-    real = FUNCTIONS["HASH"]
+    on_luw, on_zos = FUNCTIONS["HASH"], FUNCTIONS["HASH_MD5"]
 
-    def faulty(context, value, algorithm):
-        platform = context.platform
-        return real(context, context.call(lambda text: fault(platform, text.encode()), value.type, value), algorithm)
+    def spoilt(context, value):
+        return context.call(lambda text: fault(context.platform, text.encode()), value.type, value)
 
-    monkeypatch.setitem(FUNCTIONS, "HASH", faulty)
+    monkeypatch.setitem(FUNCTIONS, "HASH", lambda context, value, kind: on_luw(context, spoilt(context, value), kind))
+    monkeypatch.setitem(FUNCTIONS, "HASH_MD5", lambda context, value: on_zos(context, spoilt(context, value)))
     tables.create("K INT, V VARCHAR(40)", [(1, "x" * 30 + "a")], [(1, "x" * 30 + "A")])
     report = tables.diff()
     assert (counts(report), method(report)) == ((0, 0, 1), "rows")
@@ -110,7 +124,8 @@ def test_a_faulty_hash_is_not_trusted(tables, monkeypatch, fault, reason):
 def test_substitution_characters_prove_nothing(tables, monkeypatch):
     monkeypatch.delitem(FUNCTIONS, "HASH")
     tables.create("K INT, V VARCHAR(9)", [(1, "\x1a")], [(1, "\x1a")])
-    assert "ASNU708W" in tables.diff(rc=4).ids
+    report = tables.diff(rc=4)
+    assert ("ASNU708W" in report.ids, report.result["equal"]) == (True, False)
 
 
 def test_unlike_types_are_named(tables):

@@ -21,6 +21,7 @@ from asnutil.compare import queries
 from asnutil.compare.ranges import Window
 from asnutil.messages import Message
 from asnutil.messages.batch import CONFLICT, REQUIRED
+from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 
 
 def _condition(value: str) -> str:
@@ -42,21 +43,21 @@ def _seconds(value: str) -> float:
     return float(matching(r"[0-9]{1,4}(\.[0-9]{1,3})?", "give a number of seconds below 10000")(value))
 
 
-def _query(value: str) -> queries.Query:
+def _query(value: str) -> queries.RowQuery:
     return queries.parse(verbatim(value))
 
 
 WHERE = Keyword("WHERE", '"condition"', _condition, "picks rows of IBMQREP_SUBS, and so any number of subscriptions")
 SOURCE_SERVER = Keyword("SOURCE_SERVER", "name", database_name, "where SOURCE_SELECT runs")
-SOURCE_SELECT = Keyword("SOURCE_SELECT", '"query"', _query, "in place of WHERE=; its ORDER BY names the key")
+SOURCE_SELECT = Keyword("SOURCE_SELECT", '"query"', _query, "in place of subscriptions; its ORDER BY names the key")
 TARGET_SERVER = Keyword(
     "TARGET_SERVER", "name", database_name, "where TARGET_SELECT runs, or in place of the subscriptions' target alias"
 )
 TARGET_SELECT = Keyword("TARGET_SELECT", '"query"', _query, "the same columns in the same order")
 MAXDIFF = Keyword("MAXDIFF", "n", number(), "stop a table after so many differences; 0 never stops", default="10000")
 RANGECOL = Keyword("RANGECOL", '"column FROM:a TO:b"', _window, "only rows with the column from a to b inclusive")
-KEYFROM = Keyword("KEYFROM", "value", verbatim, "only rows whose first key column is this or more")
-KEYTO = Keyword("KEYTO", "value", verbatim, "only rows whose first key column is less than this")
+KEYFROM = Keyword("KEYFROM", "value", verbatim, "only keys from this one on; several columns as (1,'A')")
+KEYTO = Keyword("KEYTO", "value", verbatim, "only keys below this one")
 FROMSUB = Keyword("FROMSUB", "name", sql_name(132), "resume at this subscription; KEYFROM= applies to it alone")
 LIVE = flag("LIVE", "the tables may be changing, so wait before a difference counts", "Y")
 RETRY_COMPARE = Keyword(
@@ -85,8 +86,9 @@ IGNORED = [
     for name in names.split()
 ]
 _QUERIES: tuple[Keyword[Any], ...] = (SOURCE_SERVER, SOURCE_SELECT, TARGET_SELECT)
+_PICKING: tuple[Keyword[Any], ...] = (SUBNAME, WHERE, FROMSUB, IGNORE, PEERS)
 SHARED: tuple[Keyword[Any], ...] = (
-    *(OPTIONAL_DB, SCHEMA, WHERE, SOURCE_SERVER, SOURCE_SELECT, TARGET_SERVER, TARGET_SELECT),
+    *(OPTIONAL_DB, SCHEMA, SUBNAME, WHERE, IGNORE, PEERS, SOURCE_SERVER, SOURCE_SELECT, TARGET_SERVER, TARGET_SELECT),
     *(MAXDIFF, RANGECOL, KEYFROM, KEYTO, FROMSUB, LIVE, RETRY_COMPARE, RETRY_WAIT),
     *(DIFF, DIFF_SCHEMA, DIFF_TABLESPACE, SQLID, *IGNORED),
 )
@@ -94,17 +96,13 @@ SHARED: tuple[Keyword[Any], ...] = (
 
 def conflicts(given: Parameters) -> Iterator[Message]:
     by_query = any(keyword in given for keyword in _QUERIES)
-    needed = (*_QUERIES, TARGET_SERVER) if by_query else (OPTIONAL_DB, WHERE)
+    needed = (*_QUERIES, TARGET_SERVER) if by_query else (OPTIONAL_DB,)
     yield from (REQUIRED(keyword=keyword, help=keyword.help) for keyword in needed if keyword not in given)
-    if by_query and (WHERE in given or FROMSUB in given):
-        yield CONFLICT(problem="WHERE= and FROMSUB= pick subscriptions, so they cannot go with two queries")
+    if by_query and (picking := [f"{keyword.name}=" for keyword in _PICKING if keyword in given]):
+        yield CONFLICT(problem=f"{' and '.join(picking)} cannot go with two queries, which have no subscriptions")
+    if PEERS in given and TARGET_SERVER in given:
+        yield CONFLICT(problem="PEERS= and TARGET_SERVER= both say where the targets are; give one")
     if by_query and given.get(OPTIONAL_DB) not in (None, given.get(SOURCE_SERVER)):
         yield CONFLICT(problem="DB= and SOURCE_SERVER= name different sources")
     if SOURCE_SELECT in given and not given[SOURCE_SELECT].key:
         yield CONFLICT(problem="SOURCE_SELECT needs an ORDER BY, which names the key")
-
-
-def parameter(keyword: Keyword[Any], value: object) -> str:
-    """As a user would type it."""
-    text = str(value)
-    return f"{keyword.name}=" + (text if re.fullmatch("[-A-Z0-9_.]+", text) else '"' + text.replace('"', '""') + '"')

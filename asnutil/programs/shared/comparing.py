@@ -1,21 +1,28 @@
-"""Takes the tables that ASNTDIFF's or ASNTREP's parameters name through their comparison."""
+"""What ASNTDIFF and ASNTREP share: the tables that their parameters name, and the report of how a comparison goes."""
 
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing
-from time import monotonic
-from typing import TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 
 from asnutil.batch.job import Job
 from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA
-from asnutil.batch.outputs import Outputs
-from asnutil.compare.comparison import Comparison, Difference, Patience, Progress
-from asnutil.compare.links import Link
-from asnutil.compare.pairs import Pair, Request, digest
-from asnutil.compare.ranges import Scope
-from asnutil.compare.subscriptions import Subscriptions, latencies
-from asnutil.compare.turns import Pause, Task, finish
+from asnutil.batch.log import Log
+from asnutil.compare.comparer import FEW_ROWS, Comparer, Policy
+from asnutil.compare.pairs import Pair, digest
+from asnutil.compare.ranges import Scope, as_typed
+from asnutil.compare.requests import Declined, Place, Request, for_subscriptions
+from asnutil.compare.results import Began, Compared, Found, Progress
+from asnutil.compare.workers import Worker, Workers
+from asnutil.control.engines import QCapture
+from asnutil.control.findings import wanted
+from asnutil.control.maps import Subscription
+from asnutil.control.model import CaptureHalf
+from asnutil.control.patterns import pick
+from asnutil.control.rows import CAPTURE_HALVES, names_where
+from asnutil.control.topology import Address, Topology
 from asnutil.messages import AsnError, Message, some
 from asnutil.messages import compare as msg
+from asnutil.messages.control import NO_TABLES
+from asnutil.messages.status import NO_ENGINE
 from asnutil.programs.shared.compare_keywords import (
     FROMSUB,
     IGNORED,
@@ -32,167 +39,196 @@ from asnutil.programs.shared.compare_keywords import (
     TARGET_SELECT,
     TARGET_SERVER,
     WHERE,
-    parameter,
 )
+from asnutil.programs.shared.findings import say_findings
+from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
+from asnutil.zos.parm import parameter
 
-T = TypeVar("T")
-
-_PER_COMMIT = 1000
-_SHORTEST_WAIT, _LONGEST_WAIT = 1, 120
-_LATENCY_LASTS = 60  # seconds, as Q Apply's usual monitor interval
+_ANNOUNCED = 100_000  # rows
 
 
 class Work:
-    """The pairs that a job's parameters name, and their comparison."""
+    """The requests that a job's parameters make, and their comparison."""
 
-    def __init__(self, job: Job, links: ExitStack, log: Outputs) -> None:
-        self._job, self._links, self._log, given = job, links, log, job.parameters
-        self._targets: dict[str, Link] = {}
-        self._latencies: dict[tuple[str, str], tuple[float, dict[str, float]]] = {}
-        self._waits: dict[tuple[str, ...], float] = {}
-        self._flushed = monotonic()
+    def __init__(self, job: Job, workers: Workers, log: Log, *, images: bool) -> None:
+        self._job, self._log, self.workers, given = job, log, workers, job.parameters
         if ignored := [keyword.name for keyword in IGNORED if keyword in given]:
             job.report.say(msg.NO_EFFECT(keywords=some(ignored)))
-        self.source = self._link(given.get(SOURCE_SERVER) or given[OPTIONAL_DB])
-        self.request: Callable[[str], Request]
-        if WHERE not in given:
-            self.names = ["QUERY"]
-            self.request = lambda name: Request(name, given[TARGET_SERVER], given[SOURCE_SELECT], given[TARGET_SELECT])
-            return
-        picked = Subscriptions(self.source, given[SCHEMA], given[WHERE], self.target, given.get(TARGET_SERVER))
-        self.names, self.request = sorted(picked.picked), picked.request
-        if picked.publications:
-            job.report.say(msg.PUBLICATIONS(names=some(picked.publications)))
-        if first := given.get(FROMSUB):
-            if first not in self.names:
-                raise msg.SEVERAL.error(what=some(self.names), why=f"FROMSUB= is {first}")
-            self.names = self.names[self.names.index(first) :]
-        if len(self.names) > 1 and (KEYTO in given or SPLIT in given or (KEYFROM in given and not first)):
-            raise msg.SEVERAL.error(what=f"{len(self.names)} subscriptions", why="a range of keys takes one")
+        self.source = workers.source(given.get(SOURCE_SERVER) or given[OPTIONAL_DB])
+        self.topology: Topology | None = None  # two queries have none
+        self.requests: Sequence[Request | Declined]
+        if SOURCE_SELECT in given:
+            target = Place(given[TARGET_SERVER], given[TARGET_SELECT])
+            self.requests = [Request("QUERY", Place(self.source.name, given[SOURCE_SELECT]), target)]
+        else:
+            self.topology, picked = self._picked()
+            self.requests = for_subscriptions(self.topology, self._resumed(picked), given.get(IGNORE) or ())
+        scope = _scope(job)
+        self.scopes = {request.name: scope._replace(start=None) for request in self.requests}
+        self.scopes[self.requests[0].name] = scope
+        rechecks = given[RETRY_COMPARE] if given[LIVE] else 0
+        self.comparer = Comparer(
+            workers, job.site.clock, Policy(given[MAXDIFF], rechecks, given.get(RETRY_WAIT), images)
+        )
 
-    def _link(self, name: str) -> Link:
-        # A sandbox's SQL functions are Python's, so there two threads would only hinder each other.
-        link = Link(lambda: self._job.connect(name), overlap=not self._job.site.sandbox)
-        return self._links.enter_context(closing(link))
+    # Picking subscriptions
 
-    def target(self, name: str) -> Link:
-        if name not in self._targets:
-            self._targets[name] = self._link(name)
-        return self._targets[name]
+    def _connect(self, name: str) -> Worker:
+        return self.source if name == self.source.name else self.workers.target(name)
 
-    def scope(self, pair: Pair) -> Scope:
+    def _picked(self) -> tuple[Topology, list[Subscription]]:
+        given, home = self._job.parameters, Address(self.source.name, self._job.parameters[SCHEMA])
+        topology = Topology(self._connect, home, given.get(PEERS) or ())
+        capture = _capture(topology)
+        names = self._names(capture)
+        if PEERS not in given and (peers := _peers(capture, names, given.get(TARGET_SERVER))):
+            topology = Topology(self._connect, home, peers)
+            capture = topology.capture()
+        if WHERE in given or SUBNAME in given:
+            found = [topology.subscription(capture, capture.halves[name]) for name in names if name in capture.halves]
+        else:  # also those of which only Q Apply knows
+            found = topology.subscriptions(capture)
+        if published := [each.name for each in found if each.queue_map.publishes]:
+            self._job.report.say(msg.PUBLICATIONS(names=some(published)))
+        replicated = [each for each in found if not each.queue_map.publishes]
+        picked = wanted(replicated, given.get(IGNORE) or ())
+        if left_out := sorted({each.name for each in replicated} - {each.name for each in picked}):
+            self._job.report.say(msg.IGNORED_TABLES(names=some(left_out)))
+        if not picked:
+            raise msg.NONE_PICKED.error(
+                schema=home.schema, db=home.database, condition=given.get(WHERE) or "the parameters"
+            )
+        return topology, picked
+
+    def _names(self, capture: QCapture) -> list[str]:
         given = self._job.parameters
-        return Scope(given.get(KEYFROM) if pair.name == self.names[0] else None, given.get(KEYTO), given.get(RANGECOL))
+        names = names_where(capture.control, given[WHERE]) if WHERE in given else list(capture.halves)
+        if SUBNAME not in given:
+            return names
+        picked = pick(given[SUBNAME], names)
+        if picked.unmatched:
+            condition = f"SUBNAME={','.join(picked.unmatched)}"
+            raise msg.NONE_PICKED.error(schema=capture.schema, db=capture.db.name, condition=condition)
+        return sorted(picked.names)
 
-    def each(self, things: Iterable[T], task: Callable[[T], Task[None]]) -> None:
-        """Tasks share their waits. One gives None to wait until those before it are done."""
+    def _resumed(self, picked: list[Subscription]) -> list[Subscription]:
+        given, names = self._job.parameters, [each.name for each in picked]
+        if first := given.get(FROMSUB):
+            if first not in names:
+                raise msg.SEVERAL.error(what=some(names), why=f"FROMSUB= is {first}")
+            picked = picked[names.index(first) :]
+        if len(picked) > 1 and (KEYTO in given or SPLIT in given or (KEYFROM in given and not first)):
+            raise msg.SEVERAL.error(what=f"{len(picked)} subscriptions", why="a range of keys takes one")
+        return picked
 
-        def attempt(thing: T) -> Task[None]:
-            with self._job.report.attempt():
-                yield from task(thing)
+    # Comparing
 
-        finish(map(attempt, things))
+    def compare(self, requests: Sequence[Request | Declined], *, resumable: bool) -> Iterator[Began | Found | Compared]:
+        """Reports all but the verdicts. The caller has kept each difference before a progress line vouches for it."""
+        report, introduced = self._job.report, None
+        for event in self.comparer.events(requests, self.scopes):
+            if isinstance(event, Message):
+                report.say(event)
+            elif isinstance(event, Progress):
+                report.say(self._progress(event, resumable))
+                self._log.flush()
+            else:
+                # Of many small tables, only those that are not equal are worth a line.
+                if isinstance(event, Began) and (len(self.requests) == 1 or event.rows > _ANNOUNCED):
+                    introduced = self.introduce(event.pair)
+                    if event.rows > FEW_ROWS:  # on z/OS, a write to the log takes longer than a small table
+                        self._log.flush()
+                elif isinstance(event, Compared):
+                    if event.pair and event.pair is not introduced and not event.equal:
+                        self.introduce(event.pair)
+                    self._caveats(event)
+                yield event
 
-    def _say(self, message: Message) -> None:
-        self._job.report.say(message)
-        self._flush()
-
-    def _flush(self) -> None:
-        self._log.log.flush()
-        self._flushed = monotonic()
-
-    def pair(self, name: str) -> Pair:
-        request, report = self.request(name), self._job.report
-        pair = Pair(request, self.source, self.target(request.target_server))
-        source, target = (f"{side.table or 'a query'} on {side.db.name}" for side in pair.sides)
-        key, scope = some(pair.source.names[n] for n in pair.key), str(self.scope(pair))
-        report.say(msg.COMPARING(pair=name, source=source, target=target, key=key, scope=scope and f"; only {scope}"))
-        if request.left_out:
-            report.say(msg.LEFT_OUT(pair=name, columns=some(request.left_out)))
-        if monotonic() > self._flushed + 1:  # on z/OS, a write to the log takes longer than a small table
-            self._flush()
+    def introduce(self, pair: Pair) -> Pair:
+        source, target = (f"{operand.table or 'a query'} on {operand.db.name}" for operand in pair.operands)
+        scope = str(self.scopes[pair.name])
+        only = scope and f"; only {scope}"
+        key = some(pair.key_names)
+        self._job.report.say(msg.COMPARING(pair=pair.name, source=source, target=target, key=key, scope=only))
         return pair
 
-    def patience(self, pair: Pair) -> Patience:
-        given = self._job.parameters
-        wait = (lambda: given[RETRY_WAIT]) if RETRY_WAIT in given else lambda: self._wait(pair)
-        return Patience(given[RETRY_COMPARE] * given[LIVE], wait)
+    def _caveats(self, result: Compared) -> None:
+        report, name = self._job.report, result.name
+        if result.pair and result.pair.request.left_out:
+            report.say(msg.LEFT_OUT(pair=name, columns=some(result.pair.request.left_out)))
+        if result.pair and result.pair.request.ignored:
+            report.say(msg.IGNORED_COLUMNS(pair=name, columns=some(result.pair.request.ignored)))
+        report.say(*result.errors)
+        if result.saw_nothing and not result.errors:
+            report.say(msg.NO_ROWS(pair=name, scope=result.scope))
+        if result.cleared:
+            report.say(msg.IN_FLIGHT(pair=name, count=result.cleared))
+        if result.substituted:
+            report.say(msg.SUBSTITUTED(pair=name, count=result.substituted))
+        if result.truncated:
+            report.say(msg.CUT_SHORT(pair=name, limit=self._job.parameters[MAXDIFF]))
 
-    def is_far_behind(self, pair: Pair) -> bool:
-        """Whether changes take longer to arrive than a recheck waits by default."""
-        given = self._job.parameters
-        return given[LIVE] and RETRY_WAIT not in given and self._latency(pair) > _LONGEST_WAIT
+    def say_findings(self) -> None:
+        requests = (request for request in self.requests if isinstance(request, Request))
+        say_findings(self._job.report, (finding for request in requests for finding in request.findings))
 
-    def _wait(self, pair: Pair) -> float:
-        """Twice the latency, because Q Apply reports a mean."""
-        latency, queue = self._latency(pair), (pair.target.db.name, *(pair.request.queue or ()))
-        wait = min(max(_SHORTEST_WAIT, 2 * latency), _LONGEST_WAIT)
-        if wait > self._waits.get(queue, _SHORTEST_WAIT):
-            self._waits[queue] = wait
-            self._say(msg.LAGGING(queue=queue[-1], db=queue[0], latency=latency, wait=wait))
-        return wait
-
-    def _latency(self, pair: Pair) -> float:
-        if not pair.request.queue:
-            return 0
-        db, (schema, queue) = pair.target.db, pair.request.queue
-        until, found = self._latencies.get((db.name, schema), (0, {}))
-        if until <= monotonic():
-            try:
-                found = latencies(db, schema)
-            except AsnError as error:
-                if not until:
-                    self._say(msg.NO_LATENCY(reason=error.messages[0].text))
-            self._latencies[db.name, schema] = monotonic() + _LATENCY_LASTS, found
-        return found.get(queue, 0)
-
-    def compare(
-        self, pair: Pair, keep: Callable[[list[Difference]], None], *, resumable: bool
-    ) -> Generator[Pause | None, None, Comparison]:
-        """`keep` has every difference before a progress line says that its range is done."""
-        report, limit = self._job.report, self._job.parameters[MAXDIFF]
-        comparison, found = Comparison(pair, self.scope(pair), self.patience(pair), limit, self._say), []
-        if not comparison.is_small:
-            self._flush()
-        for event in comparison.run():
-            yield event if isinstance(event, Pause) else None  # a progress line vouches for the earlier pairs too
-            if isinstance(event, Difference):
-                found.append(event)
-            if found and (len(found) == _PER_COMMIT or isinstance(event, Progress)):
-                keep(found)
-                found = []
-            if isinstance(event, Progress):
-                self._say(self._progress(pair, comparison, event, resumable))
-        yield None
-        keep(found)
-        if (scope := str(self.scope(pair))) and not comparison.counts.total():
-            report.say(msg.NO_ROWS(pair=pair.name, scope=scope))
-        if comparison.cleared:
-            report.say(msg.IN_FLIGHT(pair=pair.name, count=comparison.cleared))
-        if comparison.substituted:
-            report.say(msg.SUBSTITUTED(pair=pair.name, count=comparison.substituted))
-        if comparison.truncated:
-            report.say(msg.CUT_SHORT(pair=pair.name, limit=limit))
-        return comparison
-
-    def _progress(self, pair: Pair, comparison: Comparison, progress: Progress, resumable: bool) -> Message:
-        rate = progress.done / progress.seconds
+    def _progress(self, progress: Progress, resumable: bool) -> Message:
+        pair = progress.pair
+        rate = progress.done / max(progress.seconds, 0.001)
         minutes, seconds = divmod(round((progress.rows - progress.done) / rate), 60)
-        sub = parameter(FROMSUB, pair.name) + " " if len(self.names) > 1 else ""
+        resume = [parameter(FROMSUB.name, pair.name)] if len(self.requests) > 1 else []
+        resume.append(parameter(KEYFROM.name, as_typed(pair, progress.resume)))
         return msg.PROGRESS(
             pair=pair.name,
             done=progress.done,
             rows=progress.rows,
             rate=rate,
             left=f"{minutes // 60}:{minutes % 60:02}:{seconds:02}",
-            differences=comparison.differences,
-            resume=f" Resume with {sub}{parameter(KEYFROM, progress.resume)}" if resumable else "",
+            differences=progress.differences,
+            resume=f" Resume with {' '.join(resume)}" if resumable else "",
         )
+
+
+@contextmanager
+def working(job: Job, log: Log, *, images: bool) -> Iterator[Work]:
+    with closing(Workers(job.connect, overlap=not job.site.sandbox)) as workers:
+        yield Work(job, workers, log, images=images)
+
+
+def _capture(topology: Topology) -> QCapture:
+    try:
+        return topology.capture()
+    except AsnError as error:
+        if error.messages[0].id != NO_ENGINE.id:
+            raise
+        database, schema = topology.address
+        raise AsnError(NO_TABLES(db=database, schema=schema, table=CAPTURE_HALVES.table), *error.messages) from None
+
+
+def _peers(capture: QCapture, names: Sequence[str], server: str | None) -> list[Address]:
+    """The Q Applies of these subscriptions, if TARGET_SERVER= or their own rows overrule what their queues say."""
+
+    def addresses(half: CaptureHalf) -> tuple[Address, Address]:
+        end = capture.queues[half.sendq].other_end
+        database = server or (half.target_alias or half.target_server).upper() or end.database
+        return Address(database, half.apply_schema or end.schema or "ASN"), Address(end.database, end.schema or "ASN")
+
+    halves = (capture.halves[name] for name in names if name in capture.halves)
+    sent = [half for half in halves if half.sendq in capture.queues and not capture.queues[half.sendq].publishes]
+    found = dict.fromkeys(map(addresses, sent))
+    overruled = any(own != of_queue for own, of_queue in found)
+    return [own for own, _ in found if own.database] if overruled else []
+
+
+def _scope(job: Job) -> Scope:
+    given = job.parameters
+    return Scope(given.get(KEYFROM), given.get(KEYTO), given.get(RANGECOL))
 
 
 def output_name(job: Job) -> list[str]:
     """Jobs that share a table between them by range must not share their outputs."""
     given = job.parameters
-    place = [given[OPTIONAL_DB], given[SCHEMA]] if WHERE in given else [given[SOURCE_SERVER], given[TARGET_SERVER]]
-    scope = str(Scope(given.get(KEYFROM), given.get(KEYTO), given.get(RANGECOL)))
+    by_query = SOURCE_SELECT in given
+    place = [given[SOURCE_SERVER], given[TARGET_SERVER]] if by_query else [given[OPTIONAL_DB], given[SCHEMA]]
+    scope = str(_scope(job))
     return [*place, job.report.program, *([f"R{digest(scope).hex()[:7].upper()}"] if scope else [])]

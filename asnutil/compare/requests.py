@@ -1,0 +1,161 @@
+"""What to compare, before any user's table is read: for a subscription, by its mapping, key and search condition."""
+
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from asnutil.compare import queries
+from asnutil.compare.queries import Origin, RowQuery
+from asnutil.control import questions
+from asnutil.control.engines import QApply, QCapture
+from asnutil.control.findings import Finding, Ignored, catalogs
+from asnutil.control.findings.columns import about_columns
+from asnutil.control.letters import MappingType, TargetType
+from asnutil.control.maps import Subscription
+from asnutil.control.model import ApplyHalf, CaptureHalf, ColumnMapping
+from asnutil.control.patterns import covered
+from asnutil.control.topology import Topology
+from asnutil.db2.database import same_server
+from asnutil.db2.model import Table
+from asnutil.db2.sql import identifier, qualified
+from asnutil.db2.tokens import tokens
+from asnutil.messages import Message
+from asnutil.messages import compare as msg
+from asnutil.messages.findings import NOT_SUBSCRIBED
+
+_SOURCE_ROW = "ASNUTIL_SOURCE"  # so that no table of a subselect can capture a :COLUMN
+_NOT_DELETED = "IBMSNAP_OPERATION <> 'D'"  # a CCD table keeps a deleted row, marked as such
+
+
+class Place(NamedTuple):
+    server: str
+    query: RowQuery
+    table: Table | None = None  # the query's origin, if the catalog has been read already
+
+
+class Request(NamedTuple):
+    name: str
+    source: Place
+    target: Place
+    subscription: Subscription | None = None
+    left_out: tuple[str, ...] = ()  # target columns that the source row does not decide
+    ignored: tuple[str, ...] = ()  # target columns that it decides, and that IGNORE= names
+    constants: Mapping[str, str] = MappingProxyType({})  # the SQL of what Q Apply always puts into a target column
+    findings: tuple[Finding, ...] = ()  # why the tables may differ even if all that is compared agrees
+    keeps_rows: str = ""  # why the target may rightly hold rows that the source lacks
+    no_repair: str = ""
+
+
+class Declined(NamedTuple):
+    """A subscription that cannot be compared."""
+
+    name: str
+    subscription: Subscription
+    reason: Message
+
+
+def for_subscriptions(
+    topology: Topology, subscriptions: Sequence[Subscription], ignored: Ignored = ()
+) -> list[Request | Declined]:
+    """In a fixed number of queries for each engine."""
+    requests: list[Request | Declined] = []
+    for tables in catalogs.pairs(subscriptions, catalogs.as_it_is):
+        subscription = tables.subscription
+        try:
+            requests.append(_request(topology, tables, ignored))
+        except ValueError as reason:
+            why = msg.NOT_COMPARED(pair=subscription, reason=str(reason).rstrip("."))
+            requests.append(Declined(subscription.name, subscription, why))
+    return requests
+
+
+def _request(topology: Topology, tables: catalogs.Pair, ignored: Ignored) -> Request:
+    subscription = tables.subscription
+    capture, sent, apply, applied = _whole(subscription)
+    is_ccd = _is_ccd(applied)
+    decided = [column for column in applied.columns if column.source_columns]
+    compared = [column for column in decided if column.is_key or not _is_ignored(subscription, column, ignored)]
+    key = [n for n, column in enumerate(compared, 1) if column.is_key]
+    if not key:
+        raise ValueError(f"{apply} maps no source column to its key")
+    constants = {column.target: sql for column in applied.columns if (sql := _constant(column))}
+    return Request(
+        subscription.name,
+        Place(capture.remote_source or capture.db.name, _source_query(sent, compared, key), tables.source),
+        Place(apply.db.name, _target_query(applied, compared, constants), tables.target),
+        subscription,
+        left_out=tuple(column.target for column in applied.columns if not column.source_columns),
+        ignored=tuple(column.target for column in decided if column not in compared),
+        constants=constants,
+        findings=tuple(each for each in about_columns(tables, ignored) if each.id == NOT_SUBSCRIBED.id),
+        keeps_rows=_why_rows_may_stay(topology, subscription),
+        no_repair="only Q Apply can fill the audit columns of a CCD table" if is_ccd else _open_key(applied),
+    )
+
+
+def _whole(subscription: Subscription) -> tuple[QCapture, CaptureHalf, QApply, ApplyHalf]:
+    _, queue_map, sent, applied = subscription
+    capture, apply = queue_map.capture, queue_map.apply
+    if not capture or not sent:
+        raise ValueError(f"{capture} has no row for it and its send queue" if capture else queue_map.unknown)
+    if not apply:
+        raise ValueError(f"the target has no row for it and its receive queue that can be read: {queue_map.unknown}")
+    if not applied:
+        raise ValueError(f"{apply} has no row for it and its receive queue")
+    if applied.federated_server or not (applied.target_type == TargetType.USER_TABLE or _is_ccd(applied)):
+        raise ValueError("its target is neither a Db2 user table nor a condensed and complete CCD table")
+    if sent.source == applied.target and not capture.remote_source and same_server(capture.db, apply.db):
+        raise ValueError(f"{apply.db.name} is the source server, so the table would be compared with itself")
+    return capture, sent, apply, applied
+
+
+def _is_ccd(half: ApplyHalf) -> bool:
+    return half.target_type == TargetType.CCD and bool(half.ccd_condensed and half.ccd_complete)
+
+
+def _is_ignored(subscription: Subscription, column: ColumnMapping, ignored: Ignored) -> bool:
+    at_source = column.mapping_type == MappingType.COLUMN and covered(ignored, subscription.source, column.source)
+    return at_source or covered(ignored, subscription.target, column.target)
+
+
+def _constant(column: ColumnMapping) -> str:
+    """Its SQL, if its value is the same wherever and whenever it is worked out."""
+    found = tokens(column.source_sql)
+    if found and all(token.kind in ("STRING", "NUMBER") or token.text in "+-()" for token in found):
+        return queries.condition(column.source_sql)
+    return ""
+
+
+def _open_key(half: ApplyHalf) -> str:
+    for column in half.columns:
+        if column.is_key and not column.source_columns and not _constant(column):
+            return f"only Q Apply knows the value of the key column {column.target}"
+    return ""
+
+
+def _source_query(half: CaptureHalf, columns: Sequence[ColumnMapping], key: Sequence[int]) -> RowQuery:
+    names = [column.source if column.mapping_type == MappingType.COLUMN else None for column in columns]
+    items = [
+        identifier(name) if name else f"({queries.condition(column.source_sql, _SOURCE_ROW)})"
+        for name, column in zip(names, columns, strict=True)
+    ]
+    search = queries.condition(half.search_condition, _SOURCE_ROW)
+    table = f"{qualified(*half.source)} AS {_SOURCE_ROW}"
+    body = f"SELECT {', '.join(items)} FROM {table}{queries.where(search and f'({search})')}"
+    return RowQuery(body, tuple(key), Origin(half.source, tuple(names), search))
+
+
+def _target_query(half: ApplyHalf, columns: Sequence[ColumnMapping], constants: Mapping[str, str]) -> RowQuery:
+    """A constant in the key tells this subscription's rows from those of others."""
+    conditions = [f"{identifier(name)} = {constants[name]}" for name in half.key if name in constants]
+    if _is_ccd(half):
+        conditions.append(_NOT_DELETED)
+    return queries.of_table(half.target, [column.target for column in columns], " AND ".join(conditions))
+
+
+def _why_rows_may_stay(topology: Topology, subscription: Subscription) -> str:
+    if reason := questions.why_rows_may_stay(subscription):
+        return reason
+    if questions.is_two_way(subscription):
+        return "the subscription also replicates the other way"
+    return "another subscription writes to the same table" if questions.other_writers(topology, subscription) else ""
