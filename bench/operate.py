@@ -16,8 +16,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from measure import asnutil, medians, process
+from monitor_rows import fill
 
-from asnutil.commands.demo import monitor
 from asnutil.db2.sql import insert
 from asnutil.site import Site
 
@@ -53,7 +53,7 @@ def monitor_rows(sandbox, count):
             source = {"CAPTURE_SERVER": "DB2A", "CAPTURE_ALIAS": "DB2A", "ADMINQ": "A"}
             db.execute(insert("ASN.IBMQREP_SENDQUEUES", {"PUBQMAPNAME": name, **ends, "APPLY_ALIAS": "DB2A"}))
             db.execute(insert("ASN.IBMQREP_RECVQUEUES", {"REPQMAPNAME": name, **ends, **source}))
-        monitor.fill(db, "ASN", db, "ASN", "Q0", "Q0")
+        fill(db, "ASN", db, "ASN", "Q0", "Q0")
         db.commit()
     # Straight into the file, in order of time as Q Apply writes them: only the reading is measured.
     [path] = [path for path in sandbox.rglob("DB2A*") if path.is_file() and "-" not in path.name]

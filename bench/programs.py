@@ -4,6 +4,7 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
+import monitor_rows
 from events import write_messages
 from measure import asnutil, medians
 
@@ -31,6 +32,11 @@ def build(folder, size):
     """For each unit of size: a schema, 50 subscriptions of 100 rows, a day of monitor rows and 10,000 events."""
     site = Site({"ASNUTIL_SANDBOX": str(folder / "sandbox")})
     demo.build(site)
+    with closing(site.connect("DB2A")) as source, closing(site.connect("DB2B")) as target:
+        data = queue("DB2A", "DB2B")
+        monitor_rows.fill(source, "DEMO10", target, "DEMO10", data, data)
+        source.commit()
+        target.commit()
 
     def run(program, parm, sysin=""):
         report = programs.run(program, parm, sysin, site)
@@ -42,7 +48,7 @@ def build(folder, size):
     for n in range(size):
         for schema, level in ((f"OLD{n}", 1021), (f"NEW{n}", "LATEST")):
             run("ASNQCTLZ", f"QAPP DB=DB2A SCHEMA={schema} QMGR=Q CONTROL_TABLE_LEVEL={level} RUNNOW=Y")
-        tables = [t.table for t in built_in("CAP", "zos", V1021).tables.values() if not (n and t.table.schema)]
+        tables = [t.table for t in built_in("CAP", "zos", V1021).tables.values() if not t.table.schema]
         tables = [table._replace(schema=table.schema or f"SQL{n}") for table in tables]
         sql("DB2A", [zos.create_table(table, Placement())[0].sql for table in tables])
         sql("DB2A", [ddl.create_index(table, index) for table in tables for index in table.indexes])
@@ -52,13 +58,7 @@ def build(folder, size):
     run("ASNCLP", "RUNNOW=Y", SESSION.format("APP"))
     for db, rest in (("DB2A", ""), ("DB2B", " WHERE ID > 1")):
         sql(db, [f"INSERT INTO APP.{name} SELECT * FROM BANK.ACCOUNT{rest}" for name in names])
-    sql(
-        "DB2A",
-        [
-            "UPDATE DEMO10.IBMQREP_SUBS SET STATE = 'A'",
-            "CREATE TABLE LTM.LTMOBJECTS (CREATOR CHAR(8), NAME CHAR(30), ERROR_CODE SMALLINT)",
-        ],
-    )
+    sql("DB2A", ["UPDATE DEMO10.IBMQREP_SUBS SET STATE = 'A'"])
     sql("DB2A", [f"INSERT INTO LTM.LTMOBJECTS VALUES ('MORE', '{name}', 0)" for name in names])
     sql("DB2B", ["UPDATE DEMO10.IBMQREP_TARGETS SET STATE = 'A'"])
     for name, table in (("DB2A", "CAPMON"), ("DB2A", "CAPQMON"), ("DB2B", "APPLYMON")):

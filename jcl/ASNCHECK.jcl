@@ -12,7 +12,7 @@ RUNNOW = "Y runs the repair as well"
 8 = "differences remain"
 
 [demo]
-code = 0
+code = 4
 #}
 {% for side, schema in [("QCAP", CSH), ("QAPP", ASH)] if side in SIDES %}
 {{ step(side, "ASNCATM", "CHECK " ~ side, DB=DSN, SCHEMA=schema, ASNPATH="//'" ~ HLQ, RUNNOW=RUNNOW) }}

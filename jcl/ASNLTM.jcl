@@ -22,17 +22,5 @@ RUNNOW = "Y runs the ALTERs as well as writing them"
 
 [demo]
 code = 0
-sql.DB2A = """
-CREATE TABLE LTM.LTMOBJECTS (CREATOR CHAR(8), NAME CHAR(30), ERROR_CODE SMALLINT);
-CREATE TABLE LTM.ORDERS (ID INTEGER) DATA CAPTURE CHANGES;
-INSERT INTO LTM.LTMOBJECTS VALUES ('LTM', 'ORDERS', 0);"""
-data_sets."OEUSR01.LTMCFG" = '''
-Communications_Protocol=IBMTCP
-RS=PRS
-RS_user=agent
-RS_pw=example
-RS_source_ds=mvsa
-RS_source_db=DB2A
-'''
 #}
 {{ step("CHECK", "ASNLTM", CONFIG="//'" ~ LTMCFG ~ "'", DB=DSN, ASNPATH="//'" ~ HLQ, RUNNOW=RUNNOW) }}

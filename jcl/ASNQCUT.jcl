@@ -18,7 +18,7 @@ WAIT = "seconds to keep looking"
 8 = "a queue has not caught up, or that is not known"
 
 [demo]
-code = 8  # no engine runs there
+code = 0
 keys = { DSN = "DB2B" }
 #}
 {{ step("READY", "ASNQCUT", "READY", DB=DSN, SCHEMA=ASH, MAXLAG=MAXLAG, WAIT=WAIT) }}

@@ -21,7 +21,7 @@ RUNNOW = "Y runs the script as well"
 
 [demo]
 code = 0
-before = ["ASNQ1140"]
+stopped = true
 #}
 {% for side, schema in [("QCAP", CSH), ("QAPP", ASH)] if side in SIDES %}
 {{ step(side, "ASNQFALL", side, cond="" if loop.first else "(4,LT)",

@@ -16,7 +16,7 @@ LATENCY = "seconds of end-to-end latency"
 8 = "the schema or queue was not found"
 
 [demo]
-code = 4
+code = 0
 keys = { DSN = "DB2B" }
 #}
 {{ step("LATENCY", "ASNQLAT", "", DB=DSN, SCHEMA=ASH, LATENCY=LATENCY, JOBLOG=JOBLOG, REPORT=REPORT) }}

@@ -15,6 +15,6 @@ FOR = "RESEND after lost messages; COPY before a bulk copy"
 8 = "the monitor rows prove no safe point"
 
 [demo]
-code = 4  # the publishing queue is ahead
+code = 0
 #}
 {{ step("RESTART", "ASNQCUT", "RESTART", DB=DSN, SCHEMA=CSH, DIRECTION="OUT", FOR=FOR) }}

@@ -15,6 +15,6 @@ LATENCY = "seconds; asnqstat --help lists the other thresholds"
 8 = "an engine or queue is down, or a level or subscription is wrong"
 
 [demo]
-code = 8  # no engine runs there
+code = 0
 #}
 {{ step("STATUS", "ASNQSTAT", "", DB=DSN, SCHEMA=CSH, PEERS=PEERS, LATENCY=LATENCY) }}

@@ -12,7 +12,6 @@ SCHEMA = "* in it matches any text, to verify many schemas"
 
 [demo]
 code = 4
-before = ["ASNQ1140"]
 #}
 {% for side, schema in [("QCAP", CSH), ("QAPP", ASH)] if side in SIDES %}
 {{ step(side, "ASNV1140", side, DB=DSN, SCHEMA=schema) }}

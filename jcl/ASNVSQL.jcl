@@ -1,6 +1,6 @@
 {#
 purpose = "Verify the control tables of SQL Replication and the alert monitor."
-notes = "The job changes nothing. It verifies each component that it finds. The demo site has none."
+notes = "The job changes nothing. It verifies each component that it finds."
 
 [keys]
 SCHEMA = { help = "the schema; * in it matches any text", default = "*" }
@@ -15,6 +15,6 @@ SCHEMA = "the schema; * in it matches any text"
 8 = "something is missing, or there are no such tables"
 
 [demo]
-code = 8
+code = 0
 #}
 {{ step("VERIFY", "ASNVSQL", DB=DSN, SCHEMA=SCHEMA) }}

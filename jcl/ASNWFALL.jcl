@@ -21,7 +21,7 @@ SQLOUT = "the script, which the RUN step reads; its .BAK and log go beside it"
 
 [demo]
 code = 0
-before = ["ASNQ1140"]
+stopped = true
 #}
 {% set sides = [("QCAP", CSH), ("QAPP", ASH)] | selectattr(0, "in", SIDES) | list %}
 {% for side, schema in sides %}

@@ -23,6 +23,7 @@ MEMBER = "IBM's bind job, of the new code"
 
 [demo]
 code = 4
+stopped = true
 #}
 {% set sides = [("QAPP", ASH), ("QCAP", CSH)] | selectattr(0, "in", SIDES) | list %}
 {% for side, schema in sides %}

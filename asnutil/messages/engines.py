@@ -173,3 +173,9 @@ WAITED = Entry(
     "The sandbox's time is now {time}.",
     "Its started engines have taken their turns. The sandbox stays that far ahead of the real time.",
 )
+DEMO_FAILED = Entry(
+    278,
+    FAILED,
+    "The demo's job {job} ended with {code}, so the demo stops here.",
+    "The job's output is above. Check that the demo's directory has room, and run the demo again in a new one.",
+)

@@ -163,7 +163,8 @@ def _header(job: Skeleton, given: Mapping[str, str]) -> list[str]:
     cards += _section("Check these names", check)
     cards += _section("Parameters", job.parameters)
     cards += _section("Return codes", job.codes)
-    demo = f"On the site that asnutil demo builds, it ends with {job.demo['code']}."
+    stopped = " with its engines stopped," if job.demo.get("stopped") else ""
+    demo = f"On the site that asnutil demo builds,{stopped} it ends with {job.demo['code']}."
     return [*cards, "//*", *writer.comment(demo), rule]
 
 

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from asnutil.commands.demo import monitor
 from asnutil.operate import latency
+from bench import monitor_rows as monitor
 
 
 def fill(net, **options):

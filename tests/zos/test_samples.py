@@ -8,6 +8,7 @@ import pytest
 
 from asnutil import programs
 from asnutil.commands import demo
+from asnutil.sandbox.engines.store import started
 from asnutil.zos import jcl, launch, skeletons
 from asnutil.zos.steps import read_job
 from tests.support.rehearsal import Rehearsal
@@ -19,13 +20,12 @@ EACH = pytest.mark.parametrize("name", skeletons.names())
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     site = Rehearsal(tmp_path_factory.mktemp("demo") / "sandbox")
-    demo.build(site.site)
+    demo.tell(site.site, lambda line: None)
     return site.path
 
 
 @pytest.fixture
-def site(built, box, monkeypatch):
-    monkeypatch.setattr("time.sleep", lambda seconds: None)  # RUNNOW=Y waits out the site's fresh monitor rows
+def site(built, box):
     shutil.copytree(built, box.path)
     return box
 
@@ -42,6 +42,10 @@ def submit(site, cards):
 
 def prepare(site, name):
     needs = skeletons.skeleton(name).demo
+    if needs.get("stopped") and started(site.site.sandbox):
+        demo.stop(site.site)
+    for path, queue in needs.get("published", {}).items():
+        Path(path).write_text(site.command("sandbox", "queue", queue, "get")[1])
     for db, script in needs.get("sql", {}).items():
         site.sql(script, db)
     for data_set, text in needs.get("data_sets", {}).items():
@@ -75,7 +79,8 @@ def test_no_placeholder_starts_another():
 @EACH
 def test_a_member_with_its_placeholders_changed_ends_as_its_header_says(site, name):
     text = (SAMPLES / name).read_text()
-    stated = int(re.search(r"it ends with (\d+)\.", text)[1])
+    stated = int(re.search(r"it ends with (\d+)\.", " ".join(text.replace("//*", "").split()))[1])
+    assert stated <= 4
     assert str(stated) in skeletons.skeleton(name).codes
     if left := skeletons.placeholders(text.split("\n")):
         rc, output = submit(site, [text])
@@ -92,12 +97,15 @@ def levels(site):
 
 
 def test_the_window_goes_up_and_back_and_can_be_repeated(site):
-    for name, level in [("ASNWINDO", "1140")] * 2 + [("ASNWFALL", "1021")] * 2 + [("ASNWINDO", "1140")]:
+    demo.stop(site.site)
+    for name, level in [("ASNWFALL", "1021")] * 2 + [("ASNWINDO", "1140")] * 2:
         rc, output = submit(site, skeletons.render(name, values(name)))
         assert rc <= 4 and levels(site) == [level, level], output
 
 
 def test_the_window_stops_at_the_first_failure(site):
+    demo.stop(site.site)
+    submit(site, skeletons.render("ASNWFALL", values("ASNWFALL")))
     site.sql("DELETE FROM DEMO10.IBMQREP_CAPPARMS;")
     rc, output = submit(site, skeletons.render("ASNWINDO", values("ASNWINDO")))
     assert rc == 8 and output.count("FLUSH") == 7

@@ -1,47 +1,30 @@
-"""The demo's site: two z/OS subsystems at 1021 that replicate a few made-up tables to each other."""
+"""The demo's site: two z/OS subsystems that replicate a few made-up tables to each other."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from asnutil.db2.sql import insert
+from asnutil.control.definitions import built_in
+from asnutil.control.levels import V1021
+from asnutil.db2 import ddl, zos
+from asnutil.db2.model import Placement
+from asnutil.db2.sql import literals
 
 SCHEMA = "DEMO10"
-OWNER = "BANK"
+HLQ = "OEUSR01"
 QUEUE_MANAGERS = {"DB2A": "MQA1", "DB2B": "MQB1"}
 EVENT_QUEUE = "ASN.EVENTS"
 
-
-class Replicated(NamedTuple):
-    name: str
-    source: str
-    target: str
-    columns: dict[str, str]  # the first is the key
-    rows: list[tuple[object, ...]]
-
-
-TABLES = (
-    Replicated(
-        "ACCOUNT",
-        "DB2A",
-        "DB2B",
-        {"ID": "INTEGER NOT NULL", "BRANCH": "CHAR(4)", "BALANCE": "DECIMAL(13, 2)", "OPENED": "DATE"},
-        [(n, f"B{n % 7:03}", n * 137, f"20{n % 25:02}-03-01") for n in range(1, 101)],
-    ),
-    Replicated(
-        "BRANCH",
-        "DB2A",
-        "DB2B",
-        {"CODE": "CHAR(4) NOT NULL", "REGION": "VARCHAR(20)"},
-        [(f"B{n:03}", ("NORTH", "SOUTH")[n % 2]) for n in range(7)],
-    ),
-    Replicated(
-        "FX_RATE",
-        "DB2B",
-        "DB2A",
-        {"CURRENCY": "CHAR(3) NOT NULL", "RATE": "DECIMAL(9, 4)"},
-        [("EUR", 1.0), ("GBP", 0.85), ("JPY", 160.25)],
-    ),
-)
+_TABLES = {
+    "ACCOUNT": "ID INTEGER NOT NULL PRIMARY KEY, BRANCH CHAR(4), BALANCE DECIMAL(13, 2), OPENED DATE",
+    "BRANCH": "CODE CHAR(4) NOT NULL PRIMARY KEY, REGION VARCHAR(20)",
+    "FX_RATE": "CURRENCY CHAR(3) NOT NULL PRIMARY KEY, RATE DECIMAL(9, 4)",
+}
+_ROWS: dict[str, dict[str, list[tuple[object, ...]]]] = {  # by the subsystem that is their source
+    "DB2A": {
+        "ACCOUNT": [(n, f"B{n % 7:03}", n * 137, f"20{n % 25:02}-03-01") for n in range(1, 101)],
+        "BRANCH": [(f"B{n:03}", ("NORTH", "SOUTH")[n % 2]) for n in range(7)],
+    },
+    "DB2B": {"FX_RATE": [("EUR", 1.0), ("GBP", 0.85), ("JPY", 160.25)]},
+}
 
 # IBM's member is not public. This one has its form, with package names that are made up.
 BIND_MEMBER = """\
@@ -57,79 +40,59 @@ BIND_MEMBER = """\
   BIND PLAN(ASNQAPP) PKLIST(DEMOAPP.*)
   END
 /*"""
+LTMCFG = """\
+Communications_Protocol=IBMTCP
+RS=PRS
+RS_user=agent
+RS_pw=example
+RS_source_ds=mvsa
+RS_source_db=DB2A"""
 
 
 def queue(source: str, target: str) -> str:
     return f"ASN.{source}_TO_{target}.DATA"
 
 
-def statements(db: str) -> Iterator[str]:
-    """All but the control tables themselves."""
-    for table in TABLES:
-        columns = ", ".join(f"{name} {definition}" for name, definition in table.columns.items())
-        capture = " DATA CAPTURE CHANGES" if db == table.source else ""
-        yield f"CREATE TABLE {OWNER}.{table.name} ({columns}, PRIMARY KEY ({next(iter(table.columns))})){capture}"
+def applications(db: str) -> Iterator[str]:
+    """The replicated tables. Only their sources have rows."""
+    yield from (f"CREATE TABLE BANK.{name} ({columns})" for name, columns in _TABLES.items())
     yield "COMMIT"
-    [peer] = set(QUEUE_MANAGERS) - {db}
-    yield from _queues(db, peer)
-    for table in TABLES:
-        yield from (insert(f"{OWNER}.{table.name}", dict(zip(table.columns, row, strict=True))) for row in table.rows)
-        yield from _source(table) if db == table.source else _target(table)
-    if db == TABLES[0].source:
-        yield from _publication(TABLES[0])
+    for name, rows in _ROWS[db].items():
+        yield from (f"INSERT INTO BANK.{name} VALUES ({literals(row)})" for row in rows)
     yield "COMMIT"
 
 
-def _row(table: str, **values: object) -> str:
-    return insert(f"{SCHEMA}.IBMQREP_{table}", values)
+def neighbours() -> Iterator[str]:
+    """What the other sample jobs work on: a table to subscribe, a Sybase agent's tables, and SQL Capture's."""
+    yield "CREATE TABLE NEWAPP.NOTES (ID INTEGER NOT NULL PRIMARY KEY, NOTE VARCHAR(80))"
+    yield "CREATE TABLE LTM.LTMOBJECTS (CREATOR CHAR(8), NAME CHAR(30), ERROR_CODE SMALLINT)"
+    yield "CREATE TABLE LTM.ORDERS (ID INTEGER) DATA CAPTURE CHANGES"
+    yield "INSERT INTO LTM.LTMOBJECTS VALUES ('LTM', 'ORDERS', 0)"
+    for wanted in built_in("CAP", "zos", V1021).tables.values():
+        table = wanted.table._replace(schema=wanted.table.schema or "CDCAP")
+        yield from (step.sql for step in zos.create_table(table, Placement())[:1])
+        yield from (ddl.create_index(table, index) for index in table.indexes if index.kind != "primary")
+    yield "COMMIT"
 
 
-def _queues(db: str, peer: str) -> Iterator[str]:
-    out, back = queue(db, peer), queue(peer, db)
-    apply = {"APPLY_SERVER": peer, "APPLY_ALIAS": peer, "APPLY_SCHEMA": SCHEMA}
-    capture = {"CAPTURE_SERVER": peer, "CAPTURE_ALIAS": peer, "CAPTURE_SCHEMA": SCHEMA}
-    yield _row("SENDQUEUES", PUBQMAPNAME=f"{db}_TO_{peer}", SENDQ=out, RECVQ=out, **apply)
-    yield _row(
-        "RECVQUEUES", REPQMAPNAME=f"{peer}_TO_{db}", RECVQ=back, SENDQ=back, ADMINQ=f"ASN.{peer}.ADMINQ", **capture
-    )
-
-
-def _subscription(table: Replicated, name: str, sendq: str, **more: object) -> Iterator[str]:
-    yield _row("SUBS", SUBNAME=name, SOURCE_OWNER=OWNER, SOURCE_NAME=table.name, SENDQ=sendq, STATE="A", **more)
-    for number, column in enumerate(table.columns):
-        flags = "NY"[number == 0] + "N" * 9
-        yield _row("SRC_COLS", SUBNAME=name, SRC_COLNAME=column, IS_KEY=int(number == 0), COL_OPTIONS_FLAG=flags)
-
-
-def _source(table: Replicated) -> Iterator[str]:
-    return _subscription(
-        table,
-        f"{table.name}0001",
-        queue(table.source, table.target),
-        TARGET_SERVER=table.target,
-        TARGET_ALIAS=table.target,
-        TARGET_OWNER=OWNER,
-        TARGET_NAME=table.name,
-        TARGET_TYPE=1,
-        APPLY_SCHEMA=SCHEMA,
-    )
-
-
-def _target(table: Replicated) -> Iterator[str]:
-    key = {"SUBNAME": f"{table.name}0001", "RECVQ": queue(table.source, table.target)}
-    source = {
-        "SOURCE_SERVER": table.source,
-        "SOURCE_ALIAS": table.source,
-        "SOURCE_OWNER": OWNER,
-        "SOURCE_NAME": table.name,
-    }
-    yield _row("TARGETS", **key, **source, TARGET_OWNER=OWNER, TARGET_NAME=table.name, STATE="A", HAS_LOADPHASE="I")
-    for number, column in enumerate(table.columns):
-        yield _row(
-            "TRG_COLS", **key, SOURCE_COLNAME=column, TARGET_COLNAME=column, IS_KEY="NY"[number == 0], MAPPING_TYPE="R"
-        )
-
-
-def _publication(table: Replicated) -> Iterator[str]:
-    yield _row("SENDQUEUES", PUBQMAPNAME="EVENTS", SENDQ=EVENT_QUEUE, MESSAGE_FORMAT="D", HEARTBEAT_INTERVAL=0)
-    yield from _subscription(table, f"{table.name}_EVENTS", EVENT_QUEUE, HAS_LOADPHASE="N")
+def definitions(source: str, target: str) -> str:
+    """The ASNCLP script for one direction."""
+    name, data = f"{source}_TO_{target}", queue(source, target)
+    commands = [
+        "ASNCLP SESSION SET TO Q REPLICATION",
+        f"SET SERVER CAPTURE TO DB {source}",
+        f"SET SERVER TARGET TO DB {target}",
+        f"SET CAPTURE SCHEMA SOURCE {SCHEMA}",
+        f"SET APPLY SCHEMA {SCHEMA}",
+        f'CREATE REPLQMAP {name} USING ADMINQ "ASN.{source}.ADMINQ" RECVQ "{data}" SENDQ "{data}"',
+        *(
+            f"CREATE QSUB USING REPLQMAP {name} (BANK.{table} EXIST TARGET NAME BANK.{table})"
+            for table in _ROWS[source]
+        ),
+    ]
+    if "ACCOUNT" in _ROWS[source]:
+        commands += [
+            f'CREATE PUBQMAP EVENTS USING SENDQ "{EVENT_QUEUE}" MESSAGE FORMAT DELIMITED HEARTBEAT INTERVAL 0',
+            "CREATE PUB USING PUBQMAP EVENTS (PUBNAME ACCOUNT_EVENTS BANK.ACCOUNT OPTIONS CHANGED COLS ONLY N)",
+        ]
+    return "".join(f"{command};\n" for command in commands)

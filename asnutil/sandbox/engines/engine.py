@@ -249,9 +249,9 @@ class Engine:
                 f"CONTROL_TABLES_LEVEL {tables} (ASN0734E)"
             )
         current = options.activate or current
-        shown = f"POSSIBLE_LEVEL {possible}, CURRENT_LEVEL {current}, CONTROL_TABLES_LEVEL {tables}"
+        shown = f"the levels {current} (current), {tables} (tables), {possible} (possible)"
         if not arch <= current <= tables <= possible:
-            raise self.cannot_start(f"it has {shown}, and needs 1140 <= current <= control tables <= possible")
+            raise self.cannot_start(f"it has {shown}, and needs 1140 <= current <= tables <= possible")
         self.update(self.side.parms, {}, POSSIBLE_LEVEL=str(possible), CURRENT_LEVEL=str(current))
         self.memory.level, self.memory.levels = str(current), shown
 

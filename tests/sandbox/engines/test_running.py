@@ -75,7 +75,7 @@ def test_a_message_above_q_applys_level_takes_the_error_action(sites):
     ("words", "problem"),
     [
         ("possible_level=1021", "ARCH_LEVEL is 1140"),
-        ("possible_level=1140.100", "control tables <= possible"),
+        ("possible_level=1140.100", "tables <= possible"),
         ("activate=1140.105", "ASN0734E"),
         ("startmode=warmns", "restart message"),
         ("lsn=2999-01-01-00.00.00 maxcmtseq=0", "beyond the end of the log"),
