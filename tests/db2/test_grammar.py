@@ -135,6 +135,11 @@ def test_types_and_defaults(written, type, default):
             'CREATE SEQUENCE "S   "."Q" AS BIGINT MINVALUE 1 NO MAXVALUE START WITH +5, NOCACHE NO ORDER',
             st.CreateSequence(("S", "Q"), DataType("BIGINT"), {"minimum": 1, "maximum": None, "start": 5, "cache": 0}),
         ),
+        ("DROP TABLE T IF EXISTS", st.Drop("TABLE", ("", "T"), if_exists=True)),
+        (
+            "CREATE INDEX I ON T (X) GENERATE KEY USING XMLPATTERN '/a/@b' AS SQL VARCHAR(9)",
+            st.CreateIndex("", "", "T", Index("I", "index", ("X",))),
+        ),
         ("DROP SEQUENCE Q RESTRICT", st.Drop("SEQUENCE", ("", "Q"))),
         ("GRANT ALTER, USAGE ON SEQUENCE Q TO PUBLIC", st.Inert()),
         (

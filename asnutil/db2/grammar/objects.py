@@ -119,7 +119,7 @@ def drop(reader: DdlReader) -> st.Drop:
     name = reader.qualified()
     if kind == "SEQUENCE":
         reader.take("RESTRICT")
-    return st.Drop(kind, name, if_exists)
+    return st.Drop(kind, name, if_exists or bool(reader.take("IF EXISTS")))
 
 
 def authorize(reader: DdlReader) -> st.Authorize | st.Inert:

@@ -211,7 +211,7 @@ class _Parts:
         elif reader.take("SET INLINE LENGTH"):
             reader.integer()
             return True
-        elif reader.take(*(f"SET {hiding}" for hiding in _HIDING)):
+        elif reader.take("COMPRESS SYSTEM DEFAULT", "COMPRESS OFF", *(f"SET {hiding}" for hiding in _HIDING)):
             return True
         elif reader.sees("RESTART") or reader.take("SET"):
             change = st.SetNumbering(column, columns.numbering_option(reader))
@@ -273,7 +273,7 @@ def _placed(table: Table, storage: Sequence[Clause]) -> Table:
                 table = table._replace(database=clause[2].name)
             case ["IN", _, ".", _]:
                 table = table._replace(database=clause[1].name, tablespace=clause[3].name)
-            case ["IN", _] | ["IN", _, ",", *_]:
+            case ["IN", _] | ["IN", _, "," | "CYCLE" | "NO", *_]:
                 table = table._replace(tablespace=clause[1].name)
             case ["VOLATILE", *_]:
                 table = table._replace(volatile=True)

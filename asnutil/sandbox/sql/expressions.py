@@ -135,6 +135,8 @@ class Expressions(Reader, ABC):
         return found
 
     def _sum(self) -> Expr:
+        if self.ahead() in (",", ")"):  # most values are one token
+            return self._signed()
         terms = [self._product()]
         while sign := self.take("+", "-"):
             term = self._product()
