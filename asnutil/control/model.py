@@ -174,6 +174,11 @@ class CaptureHalf(NamedTuple):
         return self.target_owner, self.target_name
 
     @property
+    def subgroup(self) -> str:
+        """What joins the directions of a two-way definition."""
+        return self.options.get("SUBGROUP") or ""
+
+    @property
     def column_names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
@@ -218,6 +223,11 @@ class ApplyHalf(NamedTuple):
     @property
     def target(self) -> Key:
         return self.target_owner, self.target_name
+
+    @property
+    def subgroup(self) -> str:
+        """What joins the directions of a two-way definition."""
+        return self.options.get("SUBGROUP") or ""
 
     @property
     def key(self) -> tuple[str, ...]:

@@ -131,6 +131,12 @@ class Outbox:
 _NOT_FAILED = "SIGNAL_STATE <> 'F'"
 
 
+def none_open(control: Control, subname: str) -> str:
+    """A condition: Q Capture has acted on every signal for this subscription."""
+    any_kind = _about(Signal(ADDCOL, subname, ("",)))
+    return count_is(control.name(rows.SIGNALS), 0, any_kind, rows.ABOUT_A_SUBSCRIPTION, rows.STILL_OPEN)
+
+
 def _is(row: Signal) -> str:
     return f"{equals('SIGNAL_INPUT_IN', row.input)} AND {equals('SIGNAL_SUBTYPE', row.subtype)}"
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from enum import Enum
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from sys import intern
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar, get_args
@@ -14,6 +16,7 @@ from asnutil.control.model import (
     ApplyHalf,
     CaptureHalf,
     ColumnMapping,
+    Options,
     ReceiveEnd,
     SendEnd,
     SentSignal,
@@ -26,6 +29,8 @@ from asnutil.db2.sql import identifiers, literals
 from asnutil.messages import control as msg
 
 R = TypeVar("R", bound=NamedTuple)
+_REMEMBERED = 4096
+_options = attrgetter("options")
 
 SIGNALS = "IBMQREP_SIGNAL"
 ABOUT_A_SUBSCRIPTION = f"SIGNAL_TYPE = 'CMD' AND SIGNAL_SUBTYPE IN ({literals(PLAIN + WITH_COLUMNS)})"
@@ -41,54 +46,91 @@ class Layout(Generic[R]):
         self.key = key  # the columns that find a record; for those of columns, their subscription
         stored = [field for field in record._fields if field not in ("options", "columns")]
         self.fields = {renamed.get(field, field.upper()): field for field in stored}  # by column
+        self.field_values: Callable[[R], Row] = attrgetter(*stored)
+
+    def column(self, field: str) -> str:
+        return next(column for column, its_field in self.fields.items() if its_field == field)
 
     @cached_property
-    def _types(self) -> dict[str, Any]:
-        annotations = self.record.__annotations__
-        return {field: (get_args(annotations[field]) or [annotations[field]])[0] for field in self.fields.values()}
+    def _readers(self) -> dict[str, Callable[[Any], Any]]:
+        """By column, what makes its field's value. A null leaves the field's default."""
+        types, defaults = self.record.__annotations__, self.record._field_defaults
+        return {column: _reader(types[field], defaults.get(field, "")) for column, field in self.fields.items()}
 
-    def from_row(self, row: Record) -> R:
-        """A column that is null, or that an older level lacks, leaves its field's default."""
-        values: dict[str, Any] = {}
-        options = {}
-        for column, value in row.items():
-            field = self.fields.get(column)
-            if field is None:
-                options[column] = value
-            elif value is not None and value != "":
-                kind = self._types[field]
-                values[field] = value == "Y" if kind is bool else kind(value)
-            elif field not in self.record._field_defaults:
-                values[field] = ""
-        make: Callable[..., R] = self.record
-        return make(**values, options=MappingProxyType(options))
+    def with_values(self, record: R, values: Record) -> R:
+        """The record with new values, which are given by IBM's names for the columns."""
+        changed: Record = {self.fields[c]: self._readers[c](value) for c, value in values.items() if c in self.fields}
+        if options := {column: value for column, value in values.items() if column not in self.fields}:
+            changed["options"] = _shared(tuple({**record._asdict()["options"], **options}.items()))
+        return record._replace(**changed)
 
     def to_row(self, record: R) -> Record:
         """With null for an empty field. The caller leaves out the columns that its level lacks."""
-        values = record._asdict()
-        return {**values["options"], **{column: _stored(values[field]) for column, field in self.fields.items()}}
+        row = dict(zip(self.fields, map(_stored, self.field_values(record)), strict=True))
+        row.update(_options(record))
+        return row
 
     def read(self, control: Control, *, without_key: bool = False) -> Iterator[tuple[Row, R]]:
-        """Each row's key and record, in one query and without locks, so that no engine waits for us."""
+        """Each row's key and record, in one query and without locks, so that no engine waits for us.
+
+        A column that an older level lacks leaves its field's default.
+        """
         if not control.has(self.table):
             raise msg.NO_TABLES.error(db=control.db.name, schema=control.schema, table=self.table)
-        columns = [name for name in control.tables[self.table].columns if not (without_key and name in self.key)]
-        sql = f"SELECT {identifiers([*self.key, *columns])} FROM {control.name(self.table)} WITH UR"
+        present = [name for name in control.tables[self.table].columns if not (without_key and name in self.key)]
+        columns = [column for column in self.fields if column in present]
+        others = [column for column in present if column not in self.fields]
+        sql = f"SELECT {identifiers([*self.key, *columns, *others])} FROM {control.name(self.table)} WITH UR"
+        make: Callable[..., R] = self.record
+        readers = [(self.fields[column], self._readers[column]) for column in columns]
 
-        @cache  # many tables have the same columns, which then share one record
+        @lru_cache(_REMEMBERED)
+        def options(values: Row) -> Options:
+            given = zip(others, values, strict=True)
+            return MappingProxyType({c: value if c in _MAY_BE_BLANK else _unpadded(value) for c, value in given})
+
+        @lru_cache(_REMEMBERED)  # many tables have the same columns, which then share one record
         def record(values: Row) -> R:
-            given = zip(columns, values, strict=True)
-            return self.from_row({name: value if name in _MAY_BE_BLANK else _unpadded(value) for name, value in given})
+            fields = {field: read(value) for (field, read), value in zip(readers, values, strict=False)}
+            return make(**fields, options=options(values[len(columns) :]))
 
         size = len(self.key)
         for row in stream(control.db, f"{control.schema}.{self.table}", sql):
-            yield tuple(map(_unpadded, row[:size])), record(row[size:])
+            yield _unpadded_key(row[:size]), record(row[size:])
 
 
-def _stored(value: object) -> object:
-    if isinstance(value, bool):
+def _reader(annotation: Any, default: Any) -> Callable[[Any], Any]:
+    kind = (get_args(annotation) or [annotation])[0]  # X of X | None
+
+    def text(value: Any) -> Any:
+        return (value and intern(str(value).rstrip(" "))) or default
+
+    @lru_cache(_REMEMBERED)
+    def other(padded: Any) -> Any:
+        value = _unpadded(padded)
+        if value is None or value == "":
+            return default
+        return value == "Y" if kind is bool else kind(value)
+
+    return text if kind is str else other
+
+
+@lru_cache(_REMEMBERED)
+def _shared(options: tuple[tuple[str, Any], ...]) -> Options:
+    return MappingProxyType(dict(options))
+
+
+def _stored(value: Any) -> object:
+    if type(value) is str:
+        return value or None
+    if type(value) is bool:
         return "Y" if value else "N"
-    return None if value == "" else getattr(value, "value", value)
+    return value._value_ if isinstance(value, Enum) else value
+
+
+@lru_cache(_REMEMBERED)
+def _unpadded_key(key: Row) -> Row:
+    return tuple(map(_unpadded, key))
 
 
 def _unpadded(value: Any) -> Any:
@@ -163,6 +205,14 @@ def _by_subscription(layout: Layout[R], control: Control) -> dict[Row, list[R]]:
     for key, column in layout.read(control, without_key=True):
         found[key].append(column)
     return found
+
+
+def stray_columns(control: Control, halves: Layout[Any], columns: Layout[Any]) -> set[Row]:
+    """The keys of subscriptions that are gone, but whose rows for columns were left behind."""
+    same = " AND ".join(f"H.{column} = C.{column}" for column in halves.key)
+    gone = f"C WHERE NOT EXISTS (SELECT 1 FROM {control.name(halves.table)} H WHERE {same}) WITH UR"
+    found = control.read(columns.table, f"DISTINCT {identifiers(halves.key)}", gone)
+    return {tuple(row.values()) for row in found}
 
 
 def names_where(control: Control, condition: str) -> list[str]:

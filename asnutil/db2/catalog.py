@@ -17,6 +17,11 @@ _LONGEST_LIST = 200  # of names in a catalog query; beyond it, whole schemas are
 _KINDS: dict[str, Literal["primary", "index"]] = {"P": "primary", "D": "index"}  # every other rule is unique
 
 
+class Partitioning(NamedTuple):
+    kind: str  # the catalog's letter: G by growth, R by range
+    partitions: int
+
+
 class Selection(NamedTuple):
     """The tables that meet every part that is given. Patterns are those of LIKE."""
 
@@ -88,6 +93,33 @@ def unchanged(db: Database, schema: str, names: Collection[str], found: Mapping[
         speech.INDEXES: sum(len(index.columns) for table in present for index in table.indexes),
     }
     return [count_is(query.source, count, *selection.conditions(query)) for query, count in counts.items()]
+
+
+def captures_changes(db: Database, table: Table) -> str:
+    """A condition: the table has DATA CAPTURE CHANGES."""
+    query = dialect(db.platform).TABLES
+    its_row = Selection([table.schema], [table.name]).conditions(query)
+    return count_is(query.source, 1, *its_row, "DATACAPTURE IN ('Y', 'L')")
+
+
+def has_index(db: Database, table: Table) -> str:
+    """A condition: the table is there, and has an index."""
+    query = dialect(db.platform).INDEXES
+    its_rows = Selection([table.schema], [table.name]).conditions(query)
+    return f"EXISTS (SELECT 1 FROM {query.source} WHERE {' AND '.join(its_rows)})"
+
+
+def index_names(db: Database) -> set[Key]:
+    """Of all on the server, each with its schema."""
+    found = rows_by_table(db, dialect(db.platform).INDEXES, Selection())
+    return {(schema.rstrip(), name.rstrip()) for rows in found.values() for schema, name, *_ in rows}
+
+
+def partitioning(db: Database, database: str, tablespace: str) -> Partitioning | None:
+    """Of a table space, if it is there and the platform tells."""
+    sql = dialect(db.platform).PARTITIONING
+    found = read(db, "the catalog", sql, (database, tablespace)) if sql else []
+    return Partitioning(*found[0]) if found else None
 
 
 def grants(db: Database, selection: Selection) -> dict[Key, list[Grant]]:

@@ -32,6 +32,8 @@ class Dialect(Protocol):
     VIEWS: Query  # the schema and name of a view on the table
     REORG_PENDING: Query | None
     TABLESPACES: str  # what tablespace() takes
+    PARTITIONING: str  # a table space's type and partitions, by database and name. Empty if there is no such query
+    CAPTURE_CHANGES: str  # the clause of ALTER TABLE that logs whole rows
     USER: str  # the register that holds the id which a script's grants come from
     SESSION: Sequence[str]  # statements that a script starts with
     ROW_LIMIT_IS_FIRM: bool

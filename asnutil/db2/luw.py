@@ -68,6 +68,8 @@ REORG_PENDING: Query | None = Query(
     "T.TYPE = 'T' AND I.REORG_PENDING = 'Y'",
 )
 TABLESPACES = "SELECT TBSPACE, PAGESIZE FROM SYSCAT.TABLESPACES"
+PARTITIONING = ""
+CAPTURE_CHANGES = "DATA CAPTURE CHANGES INCLUDE LONGVAR COLUMNS"
 USER = "USER"
 # By default LUW waits for a lock for ever, and a running engine never gives up its own.
 SESSION: Sequence[str] = ("SET CURRENT LOCK TIMEOUT 30",)

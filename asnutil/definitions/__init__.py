@@ -1,0 +1,1 @@
+"""Defining replication: edit a draft of the model, and the difference from what is stored is the plan."""

@@ -1,0 +1,103 @@
+"""Changes of definitions as a plan for one server."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from asnutil.control.identity import identity
+from asnutil.control.state import Control
+from asnutil.db2.database import Database
+from asnutil.db2.dialect import dialect
+from asnutil.db2.plan import COMMIT, Plan, Risk, Step, count_is, guard
+from asnutil.db2.sql import equals, literals
+from asnutil.definitions.differences import Change
+from asnutil.definitions.kinds import HalfKind
+from asnutil.definitions.statements import Statements
+
+_NAMES_IN_A_GUARD = 500
+_DDL_IS_BARE = "CREATE, ALTER and DROP carry no conditions, so they run even after a failed guard."
+
+
+class Steps:
+    """DDL, rows and signals, in that order. They are made as they are read, because a pattern yields very many."""
+
+    def __init__(
+        self,
+        db: Database,
+        changes: Sequence[Change],
+        ddl: Sequence[Step] = (),
+        signals: Sequence[Step] = (),
+        stored: Sequence[Control] = (),
+    ) -> None:
+        """`stored` are the engines whose tables are there before the DDL, and so can be asked at once."""
+        self.db, self.changes, self.ddl, self.signals, self.stored = db, changes, ddl, signals, stored
+        self._identities: dict[str, list[str]] = {}
+
+    def __iter__(self) -> Iterator[Step]:
+        return self._steps(with_columns=True)
+
+    def reported(self) -> Iterator[Step]:
+        """Without the rows for the columns of new subscriptions, which no report shows."""
+        return self._steps(with_columns=False)
+
+    def _steps(self, *, with_columns: bool) -> Iterator[Step]:
+        if not (self.ddl or self.changes or self.signals):
+            return
+        yield from map(Step, dialect(self.db.platform).SESSION)
+        yield self._first_guard()
+        if self.ddl:
+            yield COMMIT  # z/OS refuses DDL in a unit of work that has read the same table
+            yield from self.ddl
+        yield from self._rows(with_columns)
+        yield from _all_are_made(self.db, self.changes)
+        yield from self.signals
+        if self.changes or self.signals:
+            yield COMMIT
+
+    def _first_guard(self) -> Step:
+        conditions = [condition for control in self.stored for condition in identity(control)]
+        stored = {str(control) for control in self.stored}
+        conditions += [self._of(change).as_planned() for change in self.changes[:1] if str(change.control) in stored]
+        return guard(self.db.server, list(dict.fromkeys(conditions)))
+
+    def _of(self, change: Change) -> Statements:
+        engine = str(change.control)
+        if engine not in self._identities:
+            self._identities[engine] = identity(change.control)
+        return Statements(change, self._identities[engine])
+
+    def _rows(self, with_columns: bool) -> Iterator[Step]:
+        """Subscriptions are deleted before their queues and inserted after them, as IBM's foreign keys ask."""
+        halves = [change for change in self.changes if isinstance(change.kind, HalfKind)]
+        queues = [change for change in self.changes if not isinstance(change.kind, HalfKind)]
+        for change in halves + queues:
+            if not change.new:
+                yield from self._of(change).drop()
+        for change in queues + halves:
+            if change.new and change.old:
+                yield from self._of(change).alter()
+            elif change.new:
+                statements = self._of(change)
+                yield from statements.create()
+                yield from statements.create_columns() if with_columns else ()
+
+
+def _all_are_made(db: Database, changes: Iterable[Change]) -> Iterator[Step]:
+    """Guards, because an INSERT whose conditions do not hold is no error."""
+    names: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for change in changes:
+        if not change.old:
+            control, kind = change.control, change.kind
+            on_its_queue = equals(control.side.queue, kind.queue_of(change.new))
+            names[control.name(kind.layout.table), kind.key_columns[0], on_its_queue].append(change.name[0])
+    for (table, column, on_its_queue), made in names.items():
+        for at in range(0, len(made), _NAMES_IN_A_GUARD):
+            chosen = made[at : at + _NAMES_IN_A_GUARD]
+            yield guard(db.server, [count_is(table, len(chosen), on_its_queue, f"{column} IN ({literals(chosen)})")])
+
+
+def plan(steps: Steps, purpose: str, risks: Sequence[Risk] = ()) -> Plan:
+    """Its undo is of the rows alone: no table is dropped, and a signal cannot be called back."""
+    engines = {str(change.control): change.control for change in steps.changes}
+    undo = Steps(steps.db, [change.inverse() for change in steps.changes], stored=list(engines.values()))
+    caveat = f" {_DDL_IS_BARE}" if steps.ddl else ""
+    return Plan(steps.db, purpose + caveat, steps, undo, "Tables and signals stay.", risks)
