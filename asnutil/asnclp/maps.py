@@ -1,202 +1,197 @@
 """Queue maps."""
 
-from typing import NamedTuple
+from typing import Any
 
-from asnutil.asnclp.picture import RECVQUEUES, SENDQUEUES, SUBS, TARGETS, Kind, Schema, require_columns
 from asnutil.asnclp.reader import Command
-from asnutil.asnclp.session import Session
+from asnutil.asnclp.schemas import AnySchema, CaptureSchema
+from asnutil.asnclp.session import Link, Session
+from asnutil.control.letters import MessageFormat
 from asnutil.control.levels import V1140
+from asnutil.control.model import ReceiveEnd, SendEnd
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.database import Record
+from asnutil.definitions.records import Records
+from asnutil.definitions.routes import Route
+from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
-from asnutil.messages import nearest, some
 
-COMPACT, XML, DELIMITED = "C", "X", "D"  # message formats. The first is for Q Apply, and the rest for publishing
-_QUEUE = {"STATE": "A", "STATE_INFO": None, "DESCRIPTION": ""}
-_SEND = {
-    **_QUEUE,
+HEARTBEAT = 60000  # milliseconds
+SEND_OPTIONS = {
+    "DESCRIPTION": "",
     "MSG_CONTENT_TYPE": "T",
     "ERROR_ACTION": "S",
-    "HEARTBEAT_INTERVAL": 60000,
     "MAX_MESSAGE_SIZE": 64,
     "SENDRAW_IFERROR": "N",
 }
-_RECEIVE = {**_QUEUE, "NUM_APPLY_AGENTS": 16, "MEMORY_LIMIT": 64, "MAXAGENTS_CORRELID": 0, "SOURCE_TYPE": "D"}
+RECEIVE_OPTIONS = {
+    "DESCRIPTION": "",
+    "NUM_APPLY_AGENTS": 16,
+    "MEMORY_LIMIT": 64,
+    "MAXAGENTS_CORRELID": 0,
+    "SOURCE_TYPE": "D",
+}
 
 
-class Route(NamedTuple):
-    """A replication queue map. After a run that failed between its servers, it is on one side only."""
-
-    name: str
-    capture: Schema
-    apply: Schema
-
-    @property
-    def halves(self) -> tuple[tuple[Schema, Kind], ...]:
-        return (self.capture, SENDQUEUES), (self.apply, RECVQUEUES)
-
-    @property
-    def rows(self) -> list[Record]:
-        return [schema.row(kind, self.name) for schema, kind in self.halves]
-
-    @property
-    def sendq(self) -> str:
-        return str((self.rows[0] or self.rows[1]).get("SENDQ"))
-
-    @property
-    def recvq(self) -> str:
-        return str((self.rows[1] or self.rows[0]).get("RECVQ"))
-
-    @property
-    def astray(self) -> str:
-        """Why the map of this name does not join these two schemas, if it does not."""
-        if self.rows[0].get("MESSAGE_FORMAT", COMPACT) != COMPACT:
-            return "it is a publishing queue map"
-        for row, end, schema in zip(self.rows, ("APPLY", "CAPTURE"), (self.apply, self.capture), strict=True):
-            wanted = {f"{end}_SERVER": schema.db.server, f"{end}_SCHEMA": schema.control.schema}
-            if any(row.get(column) and row[column] != value for column, value in wanted.items()):
-                return f"its other end is schema {row.get(f'{end}_SCHEMA')} on {row.get(f'{end}_ALIAS')}, not {schema}"
-        return ""
-
-    def checked(self, whole: bool = True) -> "Route":
-        if self.astray:
-            raise msg.INVALID.error(subject=f"Queue map {self.name}", reason=self.astray)
-        for schema, kind in self.halves if whole else ():
-            require(schema, kind, self.name)
-        return self
+def _invalid(name: str, reason: str) -> AsnError:
+    return msg.INVALID.error(subject=f"Queue map {name}", reason=reason)
 
 
-def routes(capture: Schema, apply: Schema) -> list[Route]:
-    """The maps between two schemas."""
-    found = (Route(name, capture, apply) for (name,) in sorted({*capture.now(SENDQUEUES), *apply.now(RECVQUEUES)}))
-    return [route for route in found if not route.astray]
+def require_columns(values: Record, *tables: Records[Any]) -> None:
+    """Each option needs a column in one of a definition's tables."""
+    for column in values:
+        if not any(records.has_column(column) for records in tables):
+            schemas = " or ".join(str(records.control) for records in tables)
+            raise msg.DAMAGED.error(schema=schemas, item=f"column {column}")
 
 
-def require(schema: Schema, kind: Kind, *key: str) -> Record:
-    if row := schema.row(kind, *key):
-        return row
-    known = schema.now(kind)
-    hint = nearest(key[0], [name for name, *_ in known]) if len(known) <= 1000 else ""
-    raise msg.MISSING.error(
-        schema=schema, noun="queue map" if "queue" in kind.noun else kind.noun, name=key[0], hint=hint
-    )
+def publishing_queue(capture: CaptureSchema, name: str) -> SendEnd:
+    end = capture.queues.require(name)
+    if not end.publishes:
+        raise _invalid(name, "it is a replication queue map")
+    return end
 
 
-def publishing_queue(capture: Schema, name: str) -> Record:
-    row = require(capture, SENDQUEUES, name)
-    if row["MESSAGE_FORMAT"] == COMPACT:
-        raise msg.INVALID.error(subject=f"Queue map {name}", reason="it is a replication queue map")
-    return row
-
-
-def far_end(prefix: str, schema: Schema) -> Record:
-    return {f"{prefix}_SERVER": schema.db.server, f"{prefix}_ALIAS": schema.db.name}
-
-
-def _route(session: Session, command: Command) -> Route:
+def _link(session: Session, command: Command) -> Link:
     nodes = [session.node(number, side) for number, side in zip(command.all("ends"), (QCAP, QAPP), strict=False)]
-    return Route(command.get("map"), *session.both(nodes))
+    return session.both(nodes)
 
 
-def _options(session: Session, command: Command, *required: str) -> Record:
-    options: Record = command.columns | ({"SENDRAW_IFERROR": "N"} if command.has("no_raw_data") else {})
-    if missing := [column for column in required if column not in options]:
-        raise msg.INVALID.error(subject=f"Queue map {command.get('map')}", reason=f"give {' and '.join(missing)}")
-    if 0 < options.get("HEARTBEAT_INTERVAL", 0) < 1000:
-        session.say(msg.HEARTBEAT(name=command.get("map"), value=options["HEARTBEAT_INTERVAL"]))
-    return options
+def _values(session: Session, command: Command, *required: str) -> Record:
+    values: Record = command.columns | ({"SENDRAW_IFERROR": "N"} if command.has("no_raw_data") else {})
+    if missing := [column for column in required if column not in values]:
+        raise _invalid(command.get("map"), f"give {' and '.join(missing)}")
+    if 0 < values.get("HEARTBEAT_INTERVAL", 0) < 1000:
+        session.say(msg.HEARTBEAT(name=command.get("map"), value=values["HEARTBEAT_INTERVAL"]))
+    return values
 
 
-def _check(schema: Schema, kind: Kind, name: str, row: Record) -> None:
-    queue, reason = schema.control.side.queue, ""
-    if others := [other for (other,) in schema.find(kind, **{queue: row[queue]}) if other != name]:
-        reason = f"its {kind.noun} {row[queue]} belongs to the map {others[0]}"
-    elif kind == SENDQUEUES and row[queue] in map(schema.control.parms.get, ("RESTARTQ", "ADMINQ")):
-        reason = f"its send queue {row[queue]} is Q Capture's restart or administration queue"
-    elif row.get("MESSAGE_FORMAT") == DELIMITED and row["HEARTBEAT_INTERVAL"]:
-        reason = "delimited messages take only HEARTBEAT INTERVAL 0"
-    elif (row.get("MAXAGENTS_CORRELID") or 0) > row.get("NUM_APPLY_AGENTS", 0):
-        reason = "MAXAGENTS CORRELID is above NUM APPLY AGENTS"
-    elif kind == RECVQUEUES and row["ADMINQ"] == row["RECVQ"]:
-        reason = "ADMINQ and RECVQ are the same queue"
-    if reason:
-        raise msg.INVALID.error(subject=f"Queue map {name}", reason=reason)
+def _check(schema: AnySchema, end: SendEnd | ReceiveEnd) -> None:
+    kind = schema.queues.kind
+    queue = kind.queue_of(end)
+    for other in schema.queues.find(**{kind.queue_field: queue}):
+        if other.map_name != end.map_name:
+            raise _invalid(end.map_name, f"its {kind.noun} {queue} belongs to the map {other.map_name}")
+    if reason := _wrong_send_end(schema, end) if isinstance(end, SendEnd) else _wrong_receive_end(end):
+        raise _invalid(end.map_name, reason)
 
 
-def _create(schema: Schema, kind: Kind, command: Command, defaults: Record, options: Record) -> None:
-    row = defaults | schema.own(kind, options)
-    _check(schema, kind, command.get("map"), row)
-    schema.define(kind, (command.get("map"),), row, command.place)
+def _wrong_send_end(capture: CaptureSchema, end: SendEnd) -> str:
+    if end.sendq in map(capture.control.parms.get, ("RESTARTQ", "ADMINQ")):
+        return f"its send queue {end.sendq} is Q Capture's restart or administration queue"
+    if end.message_format == MessageFormat.DELIMITED and end.heartbeat_interval:
+        return "delimited messages take only HEARTBEAT INTERVAL 0"
+    return ""
 
 
-def _alter(schema: Schema, kind: Kind, name: str, options: Record) -> None:
-    old, queue = schema.row(kind, name), schema.control.side.queue
-    row = old | schema.own(kind, options)
-    if row[queue] != old[queue]:
-        _check_unused(schema, kind, name)
-    _check(schema, kind, name, row)
-    schema.put(kind, (name,), row)
+def _wrong_receive_end(end: ReceiveEnd) -> str:
+    if (end.options.get("MAXAGENTS_CORRELID") or 0) > end.options.get("NUM_APPLY_AGENTS", 0):
+        return "MAXAGENTS CORRELID is above NUM APPLY AGENTS"
+    return "ADMINQ and RECVQ are the same queue" if end.adminq == end.recvq else ""
 
 
-def _check_unused(schema: Schema, kind: Kind, name: str) -> None:
-    queue = schema.control.side.queue
-    if users := schema.find(SUBS if kind == SENDQUEUES else TARGETS, **{queue: schema.row(kind, name)[queue]}):
-        raise msg.MAP_IN_USE.error(name=name, schema=schema, users=some(key[0] for key in users))
+def _create(schema: AnySchema, usual: SendEnd | ReceiveEnd, values: Record) -> None:
+    end = schema.queues.with_values(usual, values)
+    _check(schema, end)
+    schema.define(schema.queues, end)
 
 
-def _drop(session: Session, name: str, *halves: tuple[Schema, Kind]) -> None:
-    present = [(schema, kind) for schema, kind in halves if schema.row(kind, name)]
+def _alter(schema: AnySchema, name: str, values: Record) -> None:
+    old = schema.queues.require(name)
+    new = schema.queues.with_values(old, values)
+    if schema.queues.kind.queue_of(new) != schema.queues.kind.queue_of(old):
+        _check_unused(schema, old)
+    _check(schema, new)
+    schema.put(schema.queues, new)
+
+
+def _check_unused(schema: AnySchema, end: SendEnd | ReceiveEnd) -> None:
+    kind = schema.queues.kind
+    if users := schema.halves.find(**{kind.queue_field: kind.queue_of(end)}):
+        raise msg.MAP_IN_USE.error(name=end.map_name, schema=schema, users=some(half.name for half in users))
+
+
+def _drop(session: Session, name: str, *schemas: AnySchema) -> None:
+    present = [schema for schema in schemas if schema.queues.get(name)]
     if not present:
-        session.say(msg.NOTHING_TO_DROP(schema=halves[0][0], what=f"queue map {name}"))
-    for schema, kind in present:
-        _check_unused(schema, kind, name)
-        schema.remove(kind, (name,))
+        session.say(msg.NOTHING_TO_DROP(schema=schemas[0], what=f"queue map {name}"))
+    for schema in present:
+        _check_unused(schema, schema.queues.require(name))
+        schema.remove(schema.queues, name)
 
 
 def create_replqmap(session: Session, command: Command) -> None:
-    options = _options(session, command, "ADMINQ", "RECVQ", "SENDQ")
-    _, capture, apply = _route(session, command)
-    send = {**_SEND, "MESSAGE_FORMAT": COMPACT, **far_end("APPLY", apply), "APPLY_SCHEMA": apply.control.schema}
-    # Q Apply stops at a message of a higher level than its own.
-    sender, level = capture.control.levels, apply.control.levels.active
+    name, values = command.get("map"), _values(session, command, "ADMINQ", "RECVQ", "SENDQ")
+    capture, apply = link = _link(session, command)
+    send = SendEnd(
+        name,
+        values["SENDQ"],
+        heartbeat_interval=HEARTBEAT,
+        apply_server=apply.db.server,
+        apply_alias=apply.db.name,
+        apply_schema=apply.control.schema,
+        apply_level=_apply_level(link),
+        options=SEND_OPTIONS,
+    )
+    receive = ReceiveEnd(
+        name,
+        values["RECVQ"],
+        capture_server=capture.db.server,
+        capture_alias=capture.db.name,
+        capture_schema=capture.control.schema,
+        options=RECEIVE_OPTIONS,
+    )
+    _create(capture, send, values)
+    _create(apply, receive, values)
+
+
+def _apply_level(link: Link) -> str:
+    """Q Apply stops at a message of a higher level than its own."""
+    sender, level = link.capture.control.levels, link.apply.control.levels.active
     if sender.arch >= V1140:
-        send["APPLY_LEVEL"] = str(level)
-    elif sender.compatibility and sender.compatibility > level:
-        raise msg.INVALID.error(subject=capture, reason=f"its target is at {level}, so set its COMPATIBILITY to that")
-    _create(capture, SENDQUEUES, command, send, options)
-    receive = {**_RECEIVE, **far_end("CAPTURE", capture), "CAPTURE_SCHEMA": capture.control.schema}
-    _create(apply, RECVQUEUES, command, receive, options)
+        return str(level)
+    if sender.compatibility and sender.compatibility > level:
+        reason = f"its target is at {level}, so set its COMPATIBILITY to that"
+        raise msg.INVALID.error(subject=link.capture, reason=reason)
+    return ""
 
 
 def alter_replqmap(session: Session, command: Command) -> None:
-    options, route = _options(session, command), _route(session, command).checked()
-    require_columns(options, *route.halves)
-    for schema, kind in route.halves:
-        _alter(schema, kind, route.name, options)
+    values, link = _values(session, command), _link(session, command)
+    route = Route(command.get("map"), *link).checked()
+    require_columns(values, link.capture.queues, link.apply.queues)
+    _alter(link.capture, route.name, values)
+    _alter(link.apply, route.name, values)
 
 
 def drop_replqmap(session: Session, command: Command) -> None:
-    route = _route(session, command).checked(whole=False)
-    _drop(session, route.name, *route.halves)
+    link = _link(session, command)
+    _drop(session, Route(command.get("map"), *link).checked(whole=False).name, *link)
 
 
 def create_pubqmap(session: Session, command: Command) -> None:
-    options = _options(session, command, "SENDQ")
-    quiet = {"HEARTBEAT_INTERVAL": 0} if options.get("MESSAGE_FORMAT") == DELIMITED else {}
-    _create(session.capture(), SENDQUEUES, command, {**_SEND, "MESSAGE_FORMAT": XML, **quiet}, options)
+    values = _values(session, command, "SENDQ")
+    usual = SendEnd(
+        command.get("map"),
+        values["SENDQ"],
+        message_format=MessageFormat.XML,
+        heartbeat_interval=0 if values.get("MESSAGE_FORMAT") == MessageFormat.DELIMITED else HEARTBEAT,
+        options=SEND_OPTIONS,
+    )
+    _create(session.capture(), usual, values)
 
 
 def alter_pubqmap(session: Session, command: Command) -> None:
-    capture, name, options = session.capture(), command.get("map"), _options(session, command)
-    kind = (publishing_queue(capture, name) | options)["MESSAGE_FORMAT"]
-    if command.has("no_header") and kind not in (XML, DELIMITED):  # the header is part of the format's letter
-        raise msg.INVALID.error(subject=f"Queue map {name}", reason="give MESSAGE FORMAT with HEADER NONE")
-    require_columns(options, (capture, SENDQUEUES))
-    _alter(capture, SENDQUEUES, name, options)
+    capture, name, values = session.capture(), command.get("map"), _values(session, command)
+    its_format = values.get("MESSAGE_FORMAT", publishing_queue(capture, name).message_format)
+    # The header is part of the format's letter.
+    if command.has("no_header") and its_format not in (MessageFormat.XML, MessageFormat.DELIMITED):
+        raise _invalid(name, "give MESSAGE FORMAT with HEADER NONE")
+    require_columns(values, capture.queues)
+    _alter(capture, name, values)
 
 
 def drop_pubqmap(session: Session, command: Command) -> None:
     capture, name = session.capture(), command.get("map")
-    if capture.row(SENDQUEUES, name):
+    if capture.queues.get(name):
         publishing_queue(capture, name)
-    _drop(session, name, (capture, SENDQUEUES))
+    _drop(session, name, capture)

@@ -1,102 +1,93 @@
 """START, STOP, LOAD DONE and ALTER ADD COLUMN, which are signals to Q Capture under ASNQSIG's rules."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import reduce
 
-from asnutil.asnclp import subscriptions, tables
-from asnutil.asnclp.changes import Change
-from asnutil.asnclp.maps import require
-from asnutil.asnclp.picture import SENDQUEUES, SIGNAL, SRC_COLS, SUBS, WAITING, Schema, Script, like, records
+from asnutil.asnclp.publications import require_kind
 from asnutil.asnclp.reader import Command
+from asnutil.asnclp.schemas import CaptureSchema, Script
 from asnutil.asnclp.session import Session
-from asnutil.control import signals
-from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, Signal
-from asnutil.control.outbox import Outbox
+from asnutil.asnclp.sources import like
+from asnutil.asnclp.subscriptions import invalid
+from asnutil.control import rows, signals
+from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, CaptureHalf, Signal
 from asnutil.control.signals import Standing
-from asnutil.db2.plan import Step, count_is, guard
-from asnutil.db2.sql import literals
+from asnutil.db2.model import Table
+from asnutil.db2.plan import Step
 from asnutil.messages import asnclp as msg
 
 _SUBTYPES = {"start": CAPSTART, "stop": CAPSTOP, "load": LOADDONE}
-_NAMES_IN_A_GUARD = 500
 
 
-def _stored(capture: Schema, name: str) -> Standing:
-    row = require(capture, SUBS, name)
-    return Standing(name, row["STATE"], row["SUBTYPE"], row.get("TARGET_TYPE"), row["HAS_LOADPHASE"])
+def _standing(capture: CaptureSchema, half: CaptureHalf, source: Table | None = None) -> Standing:
+    """Signals that are waiting count as done, so that a rerun does not send them again."""
+    return signals.standing(half, source, capture.signals.waiting(half.name))
 
 
-def _send(session: Session, capture: Schema, sub: Standing, signal: Signal) -> None:
-    if not capture.control.has(SIGNAL):
-        raise msg.DAMAGED.error(schema=capture, item=SIGNAL)
-    # Those that are waiting count as done, so that a rerun does not send them again.
-    sub = reduce(signals.after, capture.pending(sub.name) + capture.signals[sub.name], sub)
+def _send(session: Session, capture: CaptureSchema, sub: Standing, signal: Signal) -> None:
+    if not capture.control.has(rows.SIGNALS):
+        raise msg.DAMAGED.error(schema=capture, item=rows.SIGNALS)
+    sub = reduce(signals.after, capture.signals.added[sub.name], sub)
     if objections := signals.check(sub, signal):
         session.say(*objections)
     else:
-        capture.signals[sub.name] += signals.rows(sub, signal)
-        capture.signal_scripts[sub.name] = capture.script
+        capture.signals.added[sub.name] += signals.rows(sub, signal)
+        capture.signals.scripts[sub.name] = capture.journal
 
 
 def start_or_stop(session: Session, command: Command) -> None:
     capture, (verb, _, noun) = session.capture(), command.kind.partition("_")
-    names = command.all("name")
+    names = list(command.all("name"))
     if not names:
         matches = like(command.get("like")).fullmatch
-        names = tuple(n for (n,), row in capture.heads(SUBS) if matches(n) and row.get("TARGET_NAME"))
+        names = [half.name for half in capture.halves if half.target_name and matches(half.name)]
     if not names:
         raise msg.MISSING.error(schema=capture, noun="subscription like", name=command.get("like"), hint="")
-    for name in sorted(names):
-        subscriptions.require_kind(capture, name, publication=noun == "pub")
-        _send(session, capture, _stored(capture, name), Signal(_SUBTYPES[verb], name))
+    for name in names:
+        half = require_kind(capture, name, publication=noun == "pub")
+        _send(session, capture, _standing(capture, half), Signal(_SUBTYPES[verb], name))
 
 
 def add_column(session: Session, command: Command) -> None:
-    capture, names = session.capture(), command.all("name")
-    if not names:
-        key = session.qualified(capture.server, command.get("table"))
-        names = tuple(name for (name,) in capture.find(SUBS, **subscriptions.named("SOURCE", key)))
-        if not names:
+    capture = session.capture()
+    if command.has("name"):
+        chosen = [require_kind(capture, command.get("name"), publication=command.words.endswith("PUB"))]
+    else:
+        key = session.qualified(capture.catalog, command.get("table"))
+        chosen = capture.halves.find(source=key)
+        if not chosen:
             raise msg.MISSING.error(schema=capture, noun="subscription for", name=".".join(key), hint="")
-    for name in names:
-        row = require(capture, SUBS, name)
-        if command.has("name"):
-            subscriptions.require_kind(capture, name, publication=command.words.endswith("PUB"))
-        if command.has("map") and require(capture, SENDQUEUES, command.get("map"))["SENDQ"] != row["SENDQ"]:
-            raise msg.INVALID.error(subject=f"Subscription {name}", reason="it belongs to another queue map")
-        sub = _stored(capture, name)._replace(
-            columns=tuple(column["SRC_COLNAME"] for column in records(capture.now(SRC_COLS).get((name,)))),
-            source=tables.existing(capture, subscriptions.table_of(row, "SOURCE")),
-        )
-        _send(session, capture, sub, Signal(ADDCOL, name, command.all("columns")))
+    for half in chosen:
+        if command.has("map") and capture.queues.require(command.get("map")).sendq != half.sendq:
+            raise invalid(half.name, "it belongs to another queue map")
+        sub = _standing(capture, half, capture.catalog.existing(half.source))
+        _send(session, capture, sub, Signal(ADDCOL, half.name, command.all("columns")))
 
 
-def steps(capture: Schema) -> Iterator[tuple[Script, list[Step]]]:
-    wanted: dict[Script, list[Signal]] = defaultdict(list)
-    subs = {}
-    for name, script in capture.signal_scripts.items():
-        sent = capture.signals[name]
+def to_send(capture: CaptureSchema) -> dict[str, list[Signal]]:
+    """By subscription."""
+    found = {}
+    for name in capture.signals.scripts:
+        added = capture.signals.added[name]
         # STOP and START end where they began, so only a START that still waits shows that they have run.
-        repeated = capture.pending(name)[-1:] == sent[-1:] and not any(signal.columns for signal in sent)
-        if not repeated:
-            wanted[script] += sent
-            subs[name] = _stored(capture, name)._replace(pending=tuple(capture.pending(name)))
-    for script, chosen in wanted.items():
-        yield script, Outbox(capture.control).steps(subs, chosen)
-
-
-def guards(changes: Sequence[Change]) -> list[Step]:
-    """They fail if a signal waits for a subscription that is dropped: it would act on the next one of that name."""
-    dropped: dict[Schema, list[str]] = defaultdict(list)
-    for schema, kind, key, old, _ in changes:
-        if kind == SUBS and old and (kind, key) in schema.removed and schema.control.has(SIGNAL):
-            dropped[schema].append(key[0])
-    subname = "SUBSTR(SIGNAL_INPUT_IN CONCAT ';', 1, LOCATE(';', SIGNAL_INPUT_IN CONCAT ';'))"
-    found = []
-    for schema, names in dropped.items():
-        for at in range(0, len(names), _NAMES_IN_A_GUARD):
-            listed = literals(f"{name};" for name in names[at : at + _NAMES_IN_A_GUARD])
-            none_waits = count_is(schema.control.name(SIGNAL), 0, WAITING, f"{subname} IN ({listed})")
-            found.append(guard(schema.db.server, [none_waits]))
+        has_run = capture.signals.waiting(name)[-1:] == added[-1:] and not any(signal.columns for signal in added)
+        if not has_run:
+            found[name] = added
     return found
+
+
+def steps(capture: CaptureSchema) -> Iterator[tuple[Script, list[Step]]]:
+    """The INSERTs for each script, which is given their risks too."""
+    wanted: dict[Script, list[Signal]] = defaultdict(list)
+    subs, ready = {}, {}
+    for name, added in to_send(capture).items():
+        script, half = capture.signals.scripts[name], capture.halves.require(name)
+        sub = subs[name] = _standing(capture, half)
+        ready[name] = script.ready_as_source.get(half.source, ())
+        wanted[script] += added
+        for signal in added:
+            script.risks += signals.gap(capture.control, sub, signal)
+            sub = signals.after(sub, signal)
+    for script, chosen in wanted.items():
+        yield script, capture.signals.outbox.steps(subs, chosen, ready)

@@ -50,7 +50,9 @@ class Draft(Generic[Q, H]):
 
     def repaired(self, control: Control) -> None:
         """Go on with the same rows, in tables that the plan makes whole."""
-        self.control = self.queues.control = self.halves.control = control
+        self.control = control
+        self.queues.repaired(control)
+        self.halves.repaired(control)
 
     def __str__(self) -> str:
         return str(self.control)

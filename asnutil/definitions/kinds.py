@@ -18,6 +18,7 @@ class Kind:
     ) -> None:
         """`queue` and `key` are fields of its records."""
         self.noun, self.layout, self.read = noun, layout, read
+        self.queue_field = queue
         self.queue_of: Callable[[Any], str] = attrgetter(queue)
         self.key_columns = tuple(map(layout.column, key))
         self._key = key

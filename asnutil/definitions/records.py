@@ -23,8 +23,10 @@ _MOST_NAMES_FOR_A_HINT = 1000
 class Records(Generic[R]):
     def __init__(self, kind: Kind, control: Control, *, stored: bool) -> None:
         """Tables that are yet to be made are not `stored`, and have no rows."""
-        self.kind, self.control, self._stored = kind, control, stored
+        self.kind, self.control = kind, control
+        self._stored = control if stored else None
         self.removed: set[Name] = set()  # also those that were made again afterwards
+        self._option_defaults: dict[Layout[Any], Record] = {}
         self._indexes: dict[tuple[str, ...], Index] = {}
 
     @cached_property
@@ -32,12 +34,22 @@ class Records(Generic[R]):
         tables = [self.kind.layout, *([self.kind.columns] if isinstance(self.kind, HalfKind) else [])]
         for layout in tables:
             self._check(layout, dict.fromkeys(layout.key, ""))
-        found = self.kind.read(self.control).values() if self._stored else ()
+        stored = self._stored if self._stored and all(self._stored.has(layout.table) for layout in tables) else None
+        found = self.kind.read(stored).values() if stored else ()
         return {self.kind.name_of(record): record for record in found}
 
     @cached_property
     def after(self) -> dict[Name, R]:
         return dict(self.before)
+
+    @property
+    def is_read(self) -> bool:
+        return "after" in vars(self)
+
+    def repaired(self, control: Control) -> None:
+        """Go on in tables that the plan makes whole. Their rows are read from those that are there now."""
+        self.control = control
+        vars(self).pop("_table_defaults", None)
 
     def __iter__(self) -> Iterator[R]:
         return (self.after[name] for name in sorted(self.after))
@@ -114,10 +126,6 @@ class Records(Generic[R]):
             self._option_defaults[layout] = {c: value for c, value in found.items() if c not in stored_elsewhere}
         return layout.with_values(record, {**self._option_defaults[layout], **record.options})
 
-    @cached_property
-    def _option_defaults(self) -> dict[Layout[Any], Record]:
-        return {}
-
     def _check(self, layout: Layout[Any], row: Record) -> None:
         table = self.control.tables.get(layout.table)
         for name, value in row.items():
@@ -130,9 +138,7 @@ class Records(Generic[R]):
                 raise msg.TOO_LONG.error(value=value[:60], column=f"{layout.table}.{name}", limit=room.length)
 
     def changes(self) -> Iterator[Change]:
-        if "after" not in vars(self):  # nothing was even read
-            return
-        for change in differences.changes(self.control, self.kind, self.before, self.after):
+        for change in differences.changes(self.control, self.kind, self.before, self.after) if self.is_read else ():
             over_strays = not change.old and change.name in self._strays
             yield change._replace(dropped=bool(change.old) and change.name in self.removed, over_strays=over_strays)
 
@@ -140,4 +146,6 @@ class Records(Generic[R]):
     def _strays(self) -> set[Name]:
         if not (self._stored and isinstance(self.kind, HalfKind)):
             return set()
-        return rows.stray_columns(self.control, self.kind.layout, self.kind.columns)
+        if not (self._stored.has(self.kind.layout.table) and self._stored.has(self.kind.columns.table)):
+            return set()
+        return rows.stray_columns(self._stored, self.kind.layout, self.kind.columns)

@@ -5,7 +5,7 @@ from importlib.resources import files
 import pytest
 
 from asnutil.asnclp.interpreter import ACTIONS
-from asnutil.asnclp.picture import like
+from asnutil.asnclp.sources import like
 from asnutil.asnclp.reader import _grammar, read
 from asnutil.asnclp.refused import REFUSED
 from asnutil.messages import AsnError, zos
