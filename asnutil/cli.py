@@ -17,6 +17,7 @@ from asnutil.messages.zos import CANNOT_WRITE
 from asnutil.site import Site
 from asnutil.zos.parm import one_value
 
+_Q_SESSION = "ASNCLP SESSION SET TO Q REPLICATION;\n"  # -exe takes one command, so it is given for the user
 _HELP = {"--help", "-h", "?"}
 
 
@@ -66,6 +67,12 @@ def _command(name: str) -> ModuleType:
 
 def _run_program(name: str, args: list[str], site: Site) -> int:
     words, source = _without_sysin(args)
+    if name.upper() == "ASNCLP" and "-exe" in words:
+        at = words.index("-exe")
+        if source or at == len(words) - 1:
+            raise msg.USAGE.error(problem="Give -exe last, with a command, and without -f or --sysin.")
+        commands_given = " ".join([_Q_SESSION, *words[at + 1 :], ";"])
+        return programs.run(name, _parm(words[:at]), lambda: commands_given, site, say).rc
     return programs.run(name, _parm(words), lambda: _arguments.text(source, site) if source else "", site, say).rc
 
 

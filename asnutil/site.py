@@ -21,6 +21,7 @@ class Site:
         self.clock = Clock() if self.sandbox is None else SandboxClock(self.sandbox)
         self.progress = Progress()
         self.subsystem = ""  # on z/OS, the one to attach to, if not that of the first connection
+        self.locations: dict[str, str] = {}  # on z/OS, those of databases that are known by an alias
         self.before_sql: Callable[[str], None] | None = None  # how the launcher stops a job that was cancelled
 
     def settle(self) -> None:
@@ -38,7 +39,9 @@ class Site:
     def connect_real(self, name: str, login: tuple[str, str] | None = None) -> Database:
         from asnutil.db2.connection import connect
 
-        return connect(name, self.settings.get(f"ASNUTIL_DB_{name}"), login, self.subsystem)
+        return connect(
+            name, self.settings.get(f"ASNUTIL_DB_{name}"), login, self.subsystem, self.locations.get(name, "")
+        )
 
     def files(self, codepage: int = DEFAULT_CODEPAGE) -> Files:
         if self.sandbox is None:

@@ -1,23 +1,25 @@
 """CREATE CONTROL TABLES, which is ASNQCTLZ's plan, and DROP CONTROL TABLES."""
 
-from asnutil.asnclp.changes import STOPPED
-from asnutil.asnclp.picture import PARENTS_FIRST, SUBS, TARGETS, Dropped, Schema, changed, defaults
 from asnutil.asnclp.reader import Command
+from asnutil.asnclp.schemas import AnySchema, Dropped
 from asnutil.asnclp.session import End, Session
-from asnutil.asnclp.tables import has_rows
+from asnutil.asnclp.subscriptions import check_stopped
 from asnutil.control.definitions import built_in
+from asnutil.control.identity import identity
 from asnutil.control.levels import V1021, known
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.control.state import Survey
+from asnutil.control.state import Control, Survey
 from asnutil.db2 import ddl
 from asnutil.db2.database import Record
 from asnutil.db2.model import Table
 from asnutil.db2.plan import COMMIT, Step, count_is, guard
-from asnutil.db2.sql import literals
+from asnutil.definitions import kinds
+from asnutil.definitions.differences import defaults, new_values
+from asnutil.definitions.statements import IS_STOPPED
 from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
 from asnutil.migrate.create import as_created, create
-from asnutil.migrate.migration import Options, lock_statement
+from asnutil.migrate.migration import Migration, Options, lock_statement
 from asnutil.migrate.repairs import Storage
 from asnutil.migrate.target import Knowledge, WantedLevel
 
@@ -37,7 +39,7 @@ def create_control_tables(session: Session, command: Command) -> None:
         _create(session, schema, command, row)
 
 
-def _settings(schema: Schema, end: End, command: Command) -> Record:
+def _settings(schema: AnySchema, end: End, command: Command) -> Record:
     if not end.qmgr:
         whose = f"NODE {command.get('node')}" if command.has("node") else f"{end.side.engine[2:].upper()} SCHEMA"
         raise msg.NOT_SET.error(command=f"SET QMANAGER name FOR {whose}")
@@ -51,8 +53,8 @@ def _settings(schema: Schema, end: End, command: Command) -> Record:
     return row
 
 
-def _create(session: Session, schema: Schema, command: Command, settings: Record) -> None:
-    server, knowledge = schema.server, session.world.knowledge()
+def _create(session: Session, schema: AnySchema, command: Command, settings: Record) -> None:
+    server, knowledge = schema.catalog, session.settings.knowledge()
     if command.has("tablespace" if schema.db.platform == "zos" else "database"):
         raise msg.INVALID.error(
             subject=command.words, reason=f"its IN clause is not for the platform of {schema.db.name}"
@@ -60,81 +62,93 @@ def _create(session: Session, schema: Schema, command: Command, settings: Record
     storage = Storage(database=command.get("database") or "", tablespace=command.get("tablespace") or "")
     survey = server.survey(schema.control.schema)
     control = schema.control._replace(tables=survey.tables[schema.control.schema])
-    wish = command.get("release") or session.world.level
-    if schema.dropped and _as_new(schema.dropped, set(control.tables), wish, settings, knowledge, storage):
+    level = command.get("release") or session.settings.level
+    if schema.dropped and _as_new(schema, schema.dropped, level, settings, knowledge, storage):
         _keep(schema, schema.dropped)
         return
-    migration = create(survey, control, wish, settings, knowledge, Options(storage))
+    migration = create(survey, control, level, settings, knowledge, Options(storage))
     if migration.refused:
         raise AsnError(*migration.notes)
     session.say(*migration.notes)
     if not migration.steps:
         return
-    schema.script.ddl += migration.steps
-    schema.script.needs_stopped += [control] if schema.stored else []
+    schema.journal.ddl += migration.steps
+    schema.journal.needs_stopped += [control] if schema.stored else []
     made = as_created(control, migration, settings, knowledge)
-    definition = built_in(control.side.name, schema.db.platform, migration.after.active)
+    _note_tables(schema, survey, made, migration)
+    if control.parameter_rows:
+        schema.repaired(made)
+    else:
+        schema.reset(made, stored=False)
+
+
+def _note_tables(schema: AnySchema, survey: Survey, made: Control, migration: Migration) -> None:
+    """So that later commands find the new tables, and another schema does not make the shared ones again."""
+    server = schema.catalog
+    definition = built_in(made.side.name, schema.db.platform, migration.after.active)
     shared = [table.table for table in definition.tables.values() if table.table.schema]
     own = [table for table in made.tables.values() if table.name not in {table.name for table in shared}]
     new = [table for table in own + shared if table.name not in survey.tables[table.schema]]
     server.load((table.schema, table.name) for table in new)
     for table in new:
         server.put(table)
-    if control.parameter_rows:
-        schema.control = made
-    else:
-        schema.reset(made, stored=False)
 
 
 def _as_new(
-    dropped: Dropped, left: set[str], wish: WantedLevel, settings: Record, knowledge: Knowledge, storage: Storage
+    schema: AnySchema, dropped: Dropped, level: WantedLevel, settings: Record, knowledge: Knowledge, storage: Storage
 ) -> bool:
     """Whether the dropped tables are what CREATE would make, with no rows but definitions, as on a second run."""
     control, tables = dropped.control, {table.name: table for table in dropped.tables}
     if not control.parameter_rows:
         return False
     try:
-        migration = create(Survey(control.db, [control.schema]), control, wish, settings, knowledge, Options(storage))
+        migration = create(Survey(control.db, [control.schema]), control, level, settings, knowledge, Options(storage))
     except AsnError:  # another level, or other parameters
         return False
     new = as_created(control._replace(tables={}, parameter_rows=[]), migration, settings, knowledge)
-    if migration.steps or migration.refused or not set(control.tables).intersection(new.tables) <= {*tables, *left}:
+    if migration.steps or migration.refused:
         return False
-    others = tables.keys() - {control.side.parms, *(kind.table for kind in PARENTS_FIRST)}
-    return (
-        all(name in new.tables and t.columns.keys() == new.tables[name].columns.keys() for name, t in tables.items())
-        and all(storage.database in ("", t.database) for t in tables.values())
-        and all(storage.tablespace in ("", t.tablespace) for t in tables.values())
-        and not changed(control.parms, defaults(tables[control.side.parms]) | new.parms)
-        and not any(has_rows(control.db, tables[name]) for name in sorted(others))
-    )
+    left = schema.catalog.survey(control.schema).tables[control.schema]
+    if not control.tables.keys() & new.tables.keys() <= {*tables, *left}:
+        return False
+    if new_values(control.parms, defaults(tables[control.side.parms]) | new.parms):
+        return False
+    if not all(_is_as_made(table, new.tables.get(name), storage) for name, table in tables.items()):
+        return False
+    others = tables.keys() - {control.side.parms, *kinds.TABLES}
+    return not any(schema.catalog.has_rows(tables[name]) for name in sorted(others))
 
 
-def _keep(schema: Schema, dropped: Dropped) -> None:
+def _is_as_made(table: Table, new: Table | None, storage: Storage) -> bool:
+    in_place = storage.database in ("", table.database) and storage.tablespace in ("", table.tablespace)
+    return new is not None and in_place and table.columns.keys() == new.columns.keys()
+
+
+def _keep(schema: AnySchema, dropped: Dropped) -> None:
     """Take the DROP back, and drop only the definitions. Those that the script makes again then stay."""
     planned, size = dropped.script.ddl, len(dropped.steps)
     at = next(n for n in range(len(planned)) if planned[n : n + size] == dropped.steps)
     del planned[at : at + size]
     for table in dropped.tables:
-        schema.server.restore(table)
+        schema.catalog.restore(table)
     schema.reset(dropped.control, stored=True)
-    for kind in PARENTS_FIRST:
-        if any(table.name == kind.table for table in dropped.tables):
-            for key in schema.before(kind):
-                schema.remove(kind, key)
+    for records in (schema.queues, schema.halves):
+        if any(table.name == records.kind.layout.table for table in dropped.tables):
+            for name in records.before:
+                schema.remove(records, *name)
 
 
 def drop_control_tables(session: Session, command: Command) -> None:
     for end in session.named_ends(command):
         schema = session.schema(end, required=False)
-        control = schema.control._replace(tables=schema.server.survey(end.schema).tables[end.schema])
+        control = schema.control._replace(tables=schema.catalog.survey(end.schema).tables[end.schema])
         if tables := _own_tables(schema, dict(control.tables)):
             _drop(schema, tables)
         else:
             session.say(msg.NOTHING_TO_DROP(schema=schema, what="control tables"))
 
 
-def _own_tables(schema: Schema, present: dict[str, Table]) -> list[Table]:
+def _own_tables(schema: AnySchema, present: dict[str, Table]) -> list[Table]:
     """Those that this side alone uses. A table that asnutil does not know stays."""
     platform, side = schema.db.platform, schema.control.side.name
 
@@ -146,22 +160,21 @@ def _own_tables(schema: Schema, present: dict[str, Table]) -> list[Table]:
     return [present[name] for name in sorted(names(side).difference(*others)) if name in present]
 
 
-def _drop(schema: Schema, tables: list[Table]) -> None:
-    control, conditions = schema.control, []
-    kind = SUBS if control.side == QCAP else TARGETS
-    if control.has(kind.table):
-        for (name, *_), row in schema.heads(kind):
-            if row["STATE"] not in STOPPED:
-                raise msg.STILL_ACTIVE.error(name=name, state=row["STATE"], schema=schema)
-        conditions.append(count_is(control.name(kind.table), 0, f"STATE NOT IN ({literals(STOPPED)})"))
+def _drop(schema: AnySchema, tables: list[Table]) -> None:
+    control, halves = schema.control, schema.halves.kind.layout.table
+    conditions = identity(control) if schema.stored else []
+    if control.has(halves):
+        for half in schema.halves:
+            check_stopped(half, schema)
+        conditions.append(count_is(control.name(halves), 0, f"NOT ({IS_STOPPED})"))
     lock = [Step(lock_statement(control))] if control.has(control.side.enq) else []
     drops = [Step(f"DROP TABLE {ddl.name(table)}", "drop table", str(table), (_FOR_GOOD,)) for table in tables]
     steps = [*lock, guard(schema.db.server, conditions), COMMIT, *lock, *drops, COMMIT]
-    dropped = Dropped(control, tables, schema.script, steps) if schema.stored else None
-    schema.script.ddl += steps
-    schema.script.needs_stopped += [control] if schema.stored else []
+    dropped = Dropped(control, tables, schema.journal, steps) if schema.stored else None
+    schema.journal.ddl += steps
+    schema.journal.needs_stopped += [control] if schema.stored else []
     for table in tables:
-        schema.server.drop((table.schema, table.name))
-    left = schema.server.survey(control.schema).tables[control.schema]
+        schema.catalog.drop(table)
+    left = schema.catalog.survey(control.schema).tables[control.schema]
     schema.reset(control._replace(tables=left, parameter_rows=[]), stored=False)
     schema.dropped = dropped

@@ -2,15 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from asnutil.asnclp import changes, control_tables, listing, maps, pairs, session, signalling, subscriptions
-from asnutil.asnclp.changes import Change, Plan
-from asnutil.asnclp.picture import Script
+from asnutil.asnclp import (
+    control_tables,
+    harms,
+    listing,
+    maps,
+    pairs,
+    publications,
+    queue_script,
+    session,
+    signalling,
+    subscriptions,
+)
 from asnutil.asnclp.reader import Command
+from asnutil.asnclp.schemas import Script, Work
 from asnutil.asnclp.session import Session
 from asnutil.control.sides import QAPP
-from asnutil.db2.plan import Step
-from asnutil.messages import Message
+from asnutil.db2.plan import Risk, Step
+from asnutil.definitions.differences import Change
+from asnutil.definitions.draft import Journal
+from asnutil.definitions.plans import Steps
+from asnutil.messages import REFUSED, Message, highest
+from asnutil.messages import asnclp as msg
 
 Action = Callable[[Session, Command], None]
 # A command's function has the name of its rule in asnclp.lark, unless it serves several.
@@ -24,10 +39,10 @@ ACTIONS: dict[str, Action] = {
             *(maps.create_replqmap, maps.alter_replqmap, maps.drop_replqmap),
             *(maps.create_pubqmap, maps.alter_pubqmap, maps.drop_pubqmap),
             *(subscriptions.create_qsub, subscriptions.alter_qsub, subscriptions.drop_qsub),
-            *(subscriptions.create_pub, subscriptions.alter_pub, subscriptions.drop_pub),
+            *(publications.create_pub, publications.alter_pub, publications.drop_pub),
             *(pairs.set_node, pairs.set_multidir_schema, pairs.set_subgroup, pairs.set_connection),
             *(pairs.create_pair, pairs.alter_pair, pairs.drop_pair, pairs.drop_subgroup),
-            *(signalling.add_column, listing.create_mq_script),
+            *(signalling.add_column, listing.list_schemas, queue_script.create_mq_script),
         )
     },
     **dict.fromkeys(("session", "set_nothing", "set_tables", "set_reference"), session.remember),
@@ -36,23 +51,43 @@ ACTIONS: dict[str, Action] = {
 }
 
 
-def interpret(state: Session, commands: Iterable[Command]) -> tuple[list[Plan], list[Message]]:
-    """Nothing is written or changed here. The plans are in the order to run them, and hold only if no error does."""
+class Outcome(NamedTuple):
+    work: list[Work]  # in the order to run it. It holds only if no message is an error
+    risks: list[Risk]
+    messages: list[Message]
+
+
+def interpret(state: Session, commands: Iterable[Command]) -> Outcome:
+    """Nothing is written or changed here."""
     for command in commands:
         with state.attempt(command.place):
             ACTIONS[command.kind](state, command)
     session.check_outputs(state)
-    messages = list(state.messages.values())
-    rows: dict[Script, list[Change]] = defaultdict(list)
+    conflicts: list[Message] = []
+    work = _work(state, conflicts)
+    risks = [risk for script in state.scripts.values() for risk in script.risks]
+    state.place = ""
+    if highest([*state.messages, *conflicts]) < REFUSED:
+        stored = harms.topology(state)
+        with state.attempt():
+            state.say(*harms.shared_queues(state, stored))
+            risks += harms.loads_onto_sources(state, stored)
+        state.say(*(msg.NOT_LOOKED_AT(what=what, reason=reason) for what, reason in stored.unread.items()))
+    return Outcome(work, risks, [*state.messages.values(), *conflicts])
+
+
+def _work(state: Session, conflicts: list[Message]) -> list[Work]:
+    changes: dict[Journal, list[Change]] = defaultdict(list)
     signals: dict[Script, list[Step]] = defaultdict(list)
     for schema in state.schemas.values():
-        for outcome in changes.net(schema):
+        for outcome in schema.outcomes():
             if isinstance(outcome, Message):
-                messages.append(outcome)
+                conflicts.append(outcome)
             else:
-                rows[outcome[0]].append(outcome[1])
+                journal, change = outcome
+                changes[journal].append(change)
         for script, steps in signalling.steps(schema):
             signals[script] += steps
     # Q Apply's come first: a target must be there before Q Capture starts to send to it.
     scripts = sorted(state.scripts.values(), key=lambda script: script.side != QAPP)
-    return [Plan(s, s.ddl, rows[s], signals[s], signalling.guards(rows[s])) for s in scripts], messages
+    return [Work(s, Steps(s.db, changes[s], s.ddl, signals[s], list(s.engines.values()))) for s in scripts]

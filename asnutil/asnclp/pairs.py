@@ -1,18 +1,33 @@
 """Bidirectional replication: two nodes, and for each table a pair of Q subscriptions in one subgroup."""
 
-from asnutil.asnclp import conditions, maps, subscriptions, tables
-from asnutil.asnclp.maps import Route
-from asnutil.asnclp.picture import RECVQUEUES, SENDQUEUES, SUBS, Schema
+from typing import NamedTuple
+
+from asnutil.asnclp import conditions, subscriptions
 from asnutil.asnclp.reader import Command
-from asnutil.asnclp.session import End, Node, Session
-from asnutil.asnclp.subscriptions import Names, named
+from asnutil.asnclp.session import End, Link, Node, Session
+from asnutil.control.letters import State, Subtype
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.database import Record
 from asnutil.db2.model import Key
+from asnutil.definitions import shapes, subscribing, targets
+from asnutil.definitions.planned_catalog import key_of, refuse
+from asnutil.definitions.routes import Route, routes
+from asnutil.definitions.shapes import Shape
+from asnutil.definitions.subscribing import Names
+from asnutil.definitions.targets import Target
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
 _NOT_FOR_PAIRS = {"SEARCH_CONDITION": "SEARCH CONDITION", "SUPPRESS_DELETES": "SUPPRESS DELETES"}
+
+
+class Member(NamedTuple):
+    """One direction of a pair."""
+
+    origin: Node
+    link: Link
+    route: Route
+    name: str
 
 
 def _invalid(reason: str) -> AsnError:
@@ -22,7 +37,7 @@ def _invalid(reason: str) -> AsnError:
 def set_node(session: Session, command: Command) -> None:
     if command.get("node") not in (1, 2):
         raise _invalid("its nodes are 1 and 2")
-    session.nodes[command.get("node")] = session.add_server(command), command.get("schema") or session.world.schema
+    session.nodes[command.get("node")] = session.add_server(command), command.get("schema") or session.settings.schema
 
 
 def set_multidir_schema(session: Session, command: Command) -> None:
@@ -50,16 +65,16 @@ def _subgroup(session: Session) -> str:
     return str(_remembered(session, "set_subgroup", "SET SUBGROUP name").get("name"))
 
 
-def _sides(session: Session, origin: Node, destination: Node) -> tuple[Schema, Schema]:
+def _link(session: Session, origin: Node, destination: Node) -> Link:
     return session.both([End(QCAP, *origin), End(QAPP, *destination)])
 
 
 def _route(session: Session, origin: Node, destination: Node) -> Route:
     """The map of SET CONNECTION, or else the only one that leads there."""
-    sides = _sides(session, origin, destination)
+    link = _link(session, origin, destination)
     if name := session.connections.get((origin, destination)):
-        return Route(name, *sides).checked()
-    if len(found := maps.routes(*sides)) == 1:
+        return Route(name, *link).checked()
+    if len(found := routes(*link)) == 1:
         return found[0].checked()
     raise msg.NOT_SET.error(command=f"SET CONNECTION SOURCE {'.'.join(origin)} TARGET {'.'.join(destination)} REPLQMAP")
 
@@ -87,70 +102,78 @@ def _copies(session: Session) -> dict[Node, Key]:
     return copies
 
 
-def _numbers(session: Session, subgroup: str, routes: dict[Node, Route]) -> dict[Node, int]:
+def _numbers(session: Session, subgroup: str, ways: dict[Node, Route]) -> dict[Node, int]:
     """A node keeps its number within a subgroup."""
-    for (node, route), other in zip(routes.items(), reversed(routes), strict=True):
-        for key in route.capture.find(SUBS, SUBGROUP=subgroup)[:1]:
-            row = route.capture.row(SUBS, *key)
-            if row["SUBTYPE"] != "B" or row["SENDQ"] != route.sendq:
+    for (node, route), other in zip(ways.items(), reversed(ways), strict=True):
+        for half in route.capture.halves.find(subgroup=subgroup)[:1]:
+            if half.subtype != Subtype.BIDIRECTIONAL or half.sendq != route.sendq:
                 raise _invalid(f"the subgroup {subgroup} already has another type or another queue map")
-            return {node: row["SOURCE_NODE"], other: row["TARGET_NODE"]}
+            return {node: half.options["SOURCE_NODE"], other: half.options["TARGET_NODE"]}
     declared = {node: number for number, node in session.nodes.items()}
-    return {node: number for number, node in enumerate(sorted(routes, key=lambda node: declared.get(node, 0)), 1)}
+    return {node: number for number, node in enumerate(sorted(ways, key=lambda node: declared.get(node, 0)), 1)}
+
+
+def _both_shapes(session: Session, route: Route, first: Key, second: Key) -> tuple[Shape, Shape]:
+    """Of the table that has the rows, and of its copy, which is made if it is missing."""
+    source = route.capture.catalog.existing(first)
+    subscribing.check_apart(route, source, second)
+    forth = shapes.shape(source)
+    if route.apply.catalog.table(second):
+        copy = route.apply.catalog.existing(second)
+        targets.check_columns(forth, copy, session.say)
+        forth = shapes.keyed(forth, session.say, copy)
+    else:
+        forth = shapes.keyed(forth, session.say)
+        copy = targets.create(route.apply, forth, Target(second))
+    back = shapes.shape(copy)._replace(key=forth.key)
+    targets.check_columns(back, source, session.say)
+    refuse(source, *(f"{c.name} is a ROWID" for c in source.columns.values() if c.type.name == "ROWID"))
+    return forth, back
 
 
 def create_pair(session: Session, command: Command) -> None:
     subgroup, copies = _subgroup(session), _copies(session)
     first, second = copies
     options = _options(command, [first, second])
-    routes = {first: _route(session, first, second), second: _route(session, second, first)}
-    numbers, apply = _numbers(session, subgroup, routes), routes[first].apply
-    source = tables.existing(routes[first].capture, copies[first])
-    if routes[first].capture.server.same_as(apply.server) and copies[first] == copies[second]:
-        tables.refuse(source, "it would be its own target")
-    forth = tables.shape(source, command)
-    if apply.server.table(copies[second]):
-        target = tables.existing(apply, copies[second])
-        tables.check_target(session, forth, target)
-        forth = tables.keyed(session, forth, target)
-    else:
-        forth = tables.keyed(session, forth)
-        target = tables.create_target(apply, forth, tables.designed(forth, copies[second]), command)
-    back = tables.shape(target, command)._replace(key=forth.key)
-    tables.check_target(session, back, source)
-    tables.refuse(source, *(f"{c.name} is a ROWID" for c in source.columns.values() if c.type.name == "ROWID"))
-    names = Names()
+    ways = {first: _route(session, first, second), second: _route(session, second, first)}
+    numbers, names = _numbers(session, subgroup, ways), Names()
+    shape_at = dict(zip(copies, _both_shapes(session, ways[first], copies[first], copies[second]), strict=True))
     # Only one side starts by itself. Its Q Capture then starts the other.
-    for here, there, shape, table, state in ((first, second, forth, target, "N"), (second, first, back, source, "I")):
-        route, nodes = routes[here], {"SOURCE_NODE": numbers[here], "TARGET_NODE": numbers[there]}
-        conditions.check(session, route.capture.server, shape.source, options[here])
-        same = subscriptions.same_job(route, shape.source, copies[there])
-        name = names.choose(command, shape.source, same, route.capture, route)
-        values = {"STATE": state, **options[here], "SUBTYPE": "B", "SUBGROUP": subgroup, **nodes}
-        subscriptions.subscribe(route, name, shape, table, values, command.place)
+    for here, there, state in ((first, second, State.NEW), (second, first, State.INACTIVE)):
+        route, shape, target = ways[here], shape_at[here], shape_at[there].source
+        conditions.check(session, route.capture.db, shape.source, options[here])
+        name = names.subscription(route, shape.source, key_of(target))
+        values = {"STATE": state, **options[here], "SUBTYPE": Subtype.BIDIRECTIONAL, "SUBGROUP": subgroup}
+        values |= {"SOURCE_NODE": numbers[here], "TARGET_NODE": numbers[there]}
+        subscriptions.check_start(_link(session, here, there).capture, name, values)
+        subscribing.define(route, name, shape, target, values)
 
 
-def _members(session: Session, node: Node, table: Key | None) -> list[tuple[Node, Route, str]]:
-    """Both directions of the subgroup's pairs at a node, or of one table's, with the node that each comes from."""
-    subgroup, (capture, apply) = _subgroup(session), _sides(session, node, node)
-    rows = [capture.row(SUBS, *key) for key in capture.find(SUBS, SUBGROUP=subgroup)]
-    if any(row["SUBTYPE"] != "B" for row in rows):
+def _other_nodes(session: Session, node: Node, subgroup: str) -> list[Node]:
+    capture, apply = _link(session, node, node)
+    halves = capture.halves.find(subgroup=subgroup)
+    if any(half.subtype != Subtype.BIDIRECTIONAL for half in halves):
         raise _invalid(f"the subgroup {subgroup} is peer-to-peer")
     # After a run that failed between the servers, only the other node may have rows left.
-    others = {(row["APPLY_ALIAS"], row["APPLY_SCHEMA"]) for _, row in capture.heads(SENDQUEUES)}
-    others &= {(row["CAPTURE_ALIAS"], row["CAPTURE_SCHEMA"]) for _, row in apply.heads(RECVQUEUES)}
-    others = {other for other in others if session.knows(other[0])}
-    others |= {(row["TARGET_ALIAS"], row["APPLY_SCHEMA"]) for row in rows}
+    sent_to = {(end.apply_alias, end.apply_schema) for end in capture.queues}
+    heard_from = {(end.capture_alias, end.capture_schema) for end in apply.queues}
+    neighbours = {(alias, schema) for alias, schema in sent_to & heard_from if session.knows(alias)}
+    return sorted(neighbours | {(half.target_alias, half.apply_schema) for half in halves})
+
+
+def _members(session: Session, node: Node, table: Key | None) -> list[Member]:
+    """Both directions of the subgroup's pairs at a node, or of one table's."""
+    subgroup = _subgroup(session)
     found = []
-    for other in sorted(others):
-        for here, there, end in ((node, other, "SOURCE"), (other, node, "TARGET")):
-            wanted = {"SUBGROUP": subgroup, **(named(end, table) if table else {})}
-            for route in maps.routes(*_sides(session, here, there)):
-                found += [(here, route, name) for name in subscriptions.members(route, **wanted)]
+    for other in _other_nodes(session, node, subgroup):
+        for here, there, end in ((node, other, "source"), (other, node, "target")):
+            link, of_the_table = _link(session, here, there), {end: table} if table else {}
+            for route in routes(*link):
+                found += [Member(here, link, route, name) for name in route.members(subgroup=subgroup, **of_the_table)]
     return found
 
 
-def _of_reference(session: Session) -> list[tuple[Node, Route, str]]:
+def _of_reference(session: Session) -> list[Member]:
     reference = _remembered(session, "set_reference", "SET REFERENCE TABLE")
     node = reference.get("origin")
     return _members(session, node, session.qualified(session.server(node[0]), reference.get("table")))
@@ -160,17 +183,16 @@ def alter_pair(session: Session, command: Command) -> None:
     members = _of_reference(session)
     if len(members) != 2:
         raise _invalid(f"the subgroup {_subgroup(session)} has no whole pair for the reference table")
-    options = _options(command, [node for node, _, _ in members])
-    for node, route, name in members:
-        maps.require(route.capture, SUBS, name)
-        subscriptions.alter(session, route, name, options[node])
+    options = _options(command, [member.origin for member in members])
+    for member in members:
+        subscriptions.alter(session, member.link, member.route, member.name, options[member.origin])
 
 
-def _drop(session: Session, members: list[tuple[Node, Route, str]]) -> None:
+def _drop(session: Session, members: list[Member]) -> None:
     if not members:
         session.say(msg.NOTHING_TO_DROP(schema=f"The subgroup {_subgroup(session)}", what="such subscriptions"))
-    for _, route, name in members:
-        subscriptions.drop(route.capture, name, route)
+    for member in members:
+        subscriptions.drop(member.link, member.route, member.name)
 
 
 def drop_pair(session: Session, command: Command) -> None:

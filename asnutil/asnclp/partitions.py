@@ -3,25 +3,23 @@
 from collections.abc import Iterator
 from typing import NoReturn
 
-from asnutil.asnclp.maps import Route
-from asnutil.asnclp.tables import LARGE
 from asnutil.control.levels import V1140
-from asnutil.db2.database import Record, read
+from asnutil.db2.database import Record
 from asnutil.db2.model import Table
+from asnutil.definitions.planned_catalog import PlannedCatalog, key_of
+from asnutil.definitions.routes import Route
+from asnutil.definitions.shapes import LARGE
 from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
 
-_CONSTRAINTS = (
-    "SELECT RELNAME FROM SYSIBM.SYSRELS WHERE (CREATOR = ? AND TBNAME = ?) OR (REFTBCREATOR = ? AND REFTBNAME = ?)"
-)
-
 
 def refuse_partitions(route: Route, source: Table, target: Table | None, options: Record) -> NoReturn:
-    broken = [msg.PARTITION_RULE(table=source, reason=reason) for reason in _broken(route, source, target, options)]
+    reasons = [*_about_the_source(source, options), *_about_both_ends(route, source, target)]
+    broken = [msg.PARTITION_RULE(table=source, reason=reason) for reason in reasons]
     raise AsnError(*broken, msg.PARTITIONS_REFUSED(table=source))
 
 
-def _broken(route: Route, source: Table, target: Table | None, options: Record) -> Iterator[str]:
+def _about_the_source(source: Table, options: Record) -> Iterator[str]:
     if not any(index.unique for index in source.indexes):
         yield "it has no unique key"
     if large := [column.name for column in source.columns.values() if column.type.name in LARGE]:
@@ -30,16 +28,27 @@ def _broken(route: Route, source: Table, target: Table | None, options: Record) 
         yield "a search condition is not allowed"
     if options.get("CONFLICT_ACTION", "I") != "I":
         yield "the conflict action must be I"
+
+
+def _about_both_ends(route: Route, source: Table, target: Table | None) -> Iterator[str]:
     counts = set()
-    for schema, table in ((route.capture, source), (route.apply, target)):
-        if schema.db.platform != "zos" or schema.control.levels.arch < V1140:
-            yield f"{schema} is not on z/OS at level 1140"
-        elif table and (table.schema, table.name) not in schema.server.planned:
-            kind, partitions = schema.server.space(table.database, table.tablespace) or ("", 0)
-            counts.add(partitions)
-            if kind == "G" or not partitions:
-                yield f"{table} on {schema.db.name} is not partitioned by range"
-            if read(schema.db, "the catalog", _CONSTRAINTS, (table.schema, table.name) * 2):
-                yield f"{table} on {schema.db.name} has a referential constraint"
+    for control, server, table in (
+        (route.capture.control, route.capture.catalog, source),
+        (route.apply.control, route.apply.catalog, target),
+    ):
+        if control.db.platform != "zos" or control.levels.arch < V1140:
+            yield f"{control} is not on z/OS at level 1140"
+        elif table and key_of(table) not in server.planned:
+            space = server.partitioning(table.database, table.tablespace)
+            counts.add(space.partitions if space else 0)
+            yield from _about_a_table(server, table)
     if len(counts) > 1:
         yield "its target has another number of partitions"
+
+
+def _about_a_table(server: PlannedCatalog, table: Table) -> Iterator[str]:
+    space = server.partitioning(table.database, table.tablespace)
+    if not space or space.kind == "G" or not space.partitions:
+        yield f"{table} on {server.db.name} is not partitioned by range"
+    if any(key_of(table) in (key.child, key.parent) for key in server.foreign_keys):
+        yield f"{table} on {server.db.name} has a referential constraint"

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Tree, UnexpectedToken
@@ -67,6 +69,7 @@ class Command(NamedTuple):
 
 class _Word(NamedTuple):
     text: str
+    line: int
     place: str
     readable: bool
     secret: bool  # on a line that may hold a password
@@ -88,6 +91,8 @@ def read(script: str, load: Callable[[str], str]) -> tuple[list[Command], list[M
     """The commands, with those of loaded files in their place, and the errors and warnings."""
     messages: list[Message] = []
     sentences = list(_sentences(script, ""))
+    if len(sentences) == 1 and ";" not in sentences[0][-1].text:
+        sentences = _as_typed(sentences[0])
     if not any(word.text.upper() in ("ASNCLP", "SESSION") for words in sentences for word in words[:2]):
         unreadable = [_error(words, 0, ()) for words in sentences[:1] if not words[0].readable]
         return [], [*unreadable, msg.NOT_Q_REPLICATION() if sentences else msg.NO_SCRIPT()]
@@ -112,24 +117,42 @@ def _sentences(script: str, name: str) -> Iterator[list[_Word]]:
         raise msg.TOO_LARGE.error(limit=MAX_SCRIPT >> 20)
     lines = cards(script)
     text, secret = "\n".join(lines), [bool(_LOGIN.search(line)) for line in lines]
+    label = f"{name} line" if name else "Line"
     words: list[_Word] = []
     at = line = line_start = 0
     while at < len(text):
-        after_condition = words and words[-1].text.upper() in ("CONDITION", "SEARCH_COND")
-        match = (after_condition and _CONDITION.match(text, at)) or _TOKEN.match(text, at)
-        assert match
+        match = _next_token(text, at, words)
         if match.lastgroup != "skip" or match["open"] is not None:
-            place = f"{name} line {line + 1}" if name else f"Line {line + 1}"
-            words.append(_Word(match[0], f"{place}, column {at - line_start + 1}", bool(match["word"]), secret[line]))
+            place = f"{label} {line + 1}, column {at - line_start + 1}"
+            words.append(_Word(match[0], line, place, bool(match["word"]), secret[line]))
         if "\n" in match[0]:
             line, line_start = line + match[0].count("\n"), at + match[0].rindex("\n") + 1
         at = match.end()
-        if match[0] == ";" or (words and not words[-1].readable and match[0].startswith('"') and ";" in match[0]):
+        if _ends_a_command(match):
             if words[0].text != ";":
                 yield words
             words = []
     if words:
         yield words
+
+
+def _next_token(text: str, at: int, words: list[_Word]) -> re.Match[str]:
+    after_condition = words and words[-1].text.upper() in ("CONDITION", "SEARCH_COND")
+    match = (after_condition and _CONDITION.match(text, at)) or _TOKEN.match(text, at)
+    assert match
+    return match
+
+
+def _ends_a_command(token: re.Match[str]) -> bool:
+    """A quote that is never closed takes the rest of its line, and the semicolon with it."""
+    is_unclosed = token[0].startswith('"') and not token["word"]
+    return token[0] == ";" or (is_unclosed and ";" in token[0])
+
+
+def _as_typed(words: list[_Word]) -> list[list[_Word]]:
+    """Input with no semicolon at all was typed at IBM's prompt, where each line is a command."""
+    lines = [list(group) for _, group in groupby(words, attrgetter("line"))]
+    return [[*line, line[-1]._replace(text=";", readable=True)] for line in lines]
 
 
 def _commands(sentences: list[list[_Word]], messages: list[Message]) -> Iterator[Command]:
@@ -147,33 +170,42 @@ def _parse(words: list[_Word], messages: list[Message]) -> Tree[Token] | None:
     parser: Any = _grammar().parse_interactive("")
     bad_values: list[Message] = []
     for at, word in enumerate(words):
-        keyword, choices = _keywords().get(word.text.upper(), ""), parser.choices()
-        kinds = KINDS.keys() & choices
-        if kinds and (keyword in choices or len(kinds) > 1):
-            choices = parser.accepts()  # exact, and slow
-            kinds = KINDS.keys() & choices
-        is_value = kinds and word.readable and keyword not in choices and word.text not in _MARKS
-        token = Token(kinds.pop() if is_value else keyword, word.text, at)
+        token = Token(_terminal(parser, word), word.text, at)
         try:
             parser.feed_token(token)
-            token.value = KINDS[token.type](word.text) if is_value else word.text
+            token.value = KINDS[token.type](word.text) if token.type in KINDS else word.text
         except UnexpectedToken:
             messages += [*bad_values, _error(words, at, sorted(parser.accepts()))]
             return None
         except ValueError as remedy:
-            after = " ".join(w.text.upper() for w in words[max(at - 2, 0) : at] if w.text.isalpha())
-            value = "a value" if _hidden(words, at) else f"{after} {word.text[:80]}".strip()
-            placeholder = " It looks like a placeholder." if re.search(r"<[\w-]+>", word.text) else ""
-            if value.upper() in REFUSED:
-                bad_values.append(msg.REFUSED_FORM(place=word.place, form=value.upper(), reason=REFUSED[value.upper()]))
-            else:
-                bad_values.append(msg.BAD_VALUE(place=word.place, value=value, remedy=remedy, hint=placeholder))
+            bad_values.append(_bad_value(words, at, remedy))
             if len(bad_values) == MAX_PROBLEMS:
                 break
     if words[-1].text != ";":
         bad_values.append(msg.UNENDED(place=words[0].place))
     messages += bad_values
     return None if bad_values else parser.feed_eof().children[0]
+
+
+def _terminal(parser: Any, word: _Word) -> str:
+    """A word is a keyword where one can stand, and otherwise a value of the kind that can."""
+    keyword, choices = _keywords().get(word.text.upper(), ""), parser.choices()
+    kinds = KINDS.keys() & choices
+    if kinds and (keyword in choices or len(kinds) > 1):
+        choices = parser.accepts()  # exact, and slow
+        kinds = KINDS.keys() & choices
+    is_value = kinds and word.readable and keyword not in choices and word.text not in _MARKS
+    return kinds.pop() if is_value else keyword
+
+
+def _bad_value(words: list[_Word], at: int, remedy: ValueError) -> Message:
+    word = words[at]
+    after = " ".join(before.text.upper() for before in words[max(at - 2, 0) : at] if before.text.isalpha())
+    value = "a value" if _hidden(words, at) else f"{after} {word.text[:80]}".strip()
+    if value.upper() in REFUSED:
+        return msg.REFUSED_FORM(place=word.place, form=value.upper(), reason=REFUSED[value.upper()])
+    hint = " It looks like a placeholder." if re.search(r"<[\w-]+>", word.text) else ""
+    return msg.BAD_VALUE(place=word.place, value=value, remedy=remedy, hint=hint)
 
 
 def _hidden(words: list[_Word], at: int) -> bool:
@@ -189,11 +221,7 @@ def _error(words: list[_Word], at: int, expected: Sequence[str]) -> Message:
     if word.text.startswith("<") and len(word.text) > 1:
         return msg.PLACEHOLDER(place=word.place, word="this" if hidden else word.text[:80])
     if not word.readable:
-        unclosed = {'"': "this quote is not closed on its line", "/": "this comment is never closed"}
-        unclosed |= {} if hidden else {"'": "a name or a pattern takes double quotes, not single ones"}
-        character = "this character" if hidden and word.text.isascii() else f"the character U+{ord(word.text[0]):04X}"
-        problem = unclosed.get(word.text[0], f"{character} can stand only between straight double quotes")
-        return msg.BAD_CHARACTER(place=word.place, problem=problem)
+        return msg.BAD_CHARACTER(place=word.place, problem=_unreadable(word, hidden))
     if form := refusal([w.text.upper() for w in words], at):
         return msg.REFUSED_FORM(place=word.place, form=form, reason=REFUSED[form])
     marks = {_keywords()[mark]: f"'{mark}'" for mark in _MARKS}
@@ -207,9 +235,14 @@ def _error(words: list[_Word], at: int, expected: Sequence[str]) -> Message:
     )
 
 
-def _command(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> Command:
-    first = next(tree.scan_values(lambda token: True))
-    tokens = [child for child in tree.children if isinstance(child, Token)]
+def _unreadable(word: _Word, hidden: bool) -> str:
+    unclosed = {'"': "this quote is not closed on its line", "/": "this comment is never closed"}
+    unclosed |= {} if hidden else {"'": "a name or a pattern takes double quotes, not single ones"}
+    character = "this character" if hidden and word.text.isascii() else f"the character U+{ord(word.text[0]):04X}"
+    return unclosed.get(word.text[0], f"{character} can stand only between straight double quotes")
+
+
+def _clauses(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> dict[str, list[Command]]:
     clauses: dict[str, list[Command]] = {}
     seen: dict[str, Command] = {}
     for clause in [_command(child, words, messages) for child in tree.children if isinstance(child, Tree)]:
@@ -220,13 +253,21 @@ def _command(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> 
     if "replace" in clauses and "to_load_type" not in clauses:  # the two are stored as one number
         reason = "give LOAD TYPE with it"
         messages.append(msg.REFUSED_FORM(place=seen["replace"].place, form="EXIST DATA REPLACE alone", reason=reason))
+    return clauses
+
+
+def _command(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> Command:
+    first = next(tree.scan_values(lambda token: True))
+    tokens = [child for child in tree.children if isinstance(child, Token)]
     command = Command(
         str(tree.data),
         words[first.start_pos or 0].place,
         " ".join(token.type for token in tokens if token.type not in KINDS and token.value not in _MARKS),
         tuple(token.value for token in tokens if token.type in KINDS),
-        clauses,
+        _clauses(tree, words, messages),
     )
     if spelling := {"OKSQLSTATE": "OKSQLSTATES", "USING": "USING REPLQMAP"}.get(command.words):
         messages.append(msg.LOOSE_SPELLING(place=command.place, given=command.words, meant=spelling))
+    if command.kind == "to_error_action" and words[tokens[-1].start_pos or 0].text.strip('"').upper() == "I":
+        messages.append(msg.ERROR_ACTION_I(place=command.place))
     return command._replace(kind="map") if command.kind == "bare_map" else command

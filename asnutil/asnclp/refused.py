@@ -35,14 +35,13 @@ REFUSED = {
         "name the database with DB, and give its connection string in ASNUTIL_DB_<NAME>": ("CONFIG SERVER",),
         "give a node's parameters in one list after USING": ("CAPPARMS", "APPPARMS"),
         "only a unidirectional Q subscription can have partitions": ("SRCPARTS",),
-        "IBM's programs no longer have that action; give Q, which stops the queue": ("ERROR ACTION I",),
         "name the server with SET SERVER, and the schema with SET CAPTURE SCHEMA": ("CAP SERVER OPTIONS",),
         "name each queue": ("MQDEFAULTS",),
         "define the queue maps first, and give CREATE MQ SCRIPT alone": ("CONFIG TYPE", "MQ SCRIPT RUN NOW"),
         "asnutil does not connect to MQ": ("VALIDATE WSMQ",),
         "asnutil drops no user table and no table space": ("DROP TARGET ALWAYS", "TABLESPACE WHEN EMPTY"),
         "a script holds only what is missing": ("FOR EXISTING YES",),
-        "ASNQSTAT shows a schema and its parameters": ("LIST CAPTURE SCHEMA", "LIST APPLY SCHEMA", "SHOW SET ENV"),
+        "ASNQSTAT shows a schema and its parameters": ("SHOW SET ENV",),
         "run the same script with other SET SERVER commands": ("PROMOTE",),
     }.items()
     for phrase in phrases

@@ -19,6 +19,7 @@ from asnutil.definitions.differences import Change
 from asnutil.definitions.draft import Draft, H, Journal, Q
 from asnutil.definitions.kinds import Kind, Name
 from asnutil.definitions.planned_catalog import PlannedCatalog
+from asnutil.definitions.plans import Steps
 from asnutil.definitions.records import Records
 from asnutil.messages import AsnError, Message
 
@@ -32,6 +33,13 @@ class Script(Journal):
         self.engines: dict[str, Control] = {}  # those that it works on, if their tables were there before it
         self.needs_stopped: list[Control] = []
         self.risks: list[Risk] = []
+
+
+class Work(NamedTuple):
+    """What goes into one SQL script."""
+
+    script: Script
+    steps: Steps
 
 
 class Dropped(NamedTuple):

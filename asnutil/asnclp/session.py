@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from asnutil.asnclp.picture import Schema, Script, Server
 from asnutil.asnclp.reader import Command
+from asnutil.asnclp.schemas import AnySchema, ApplySchema, CaptureSchema, Schema, Script
 from asnutil.control.levels import Level
+from asnutil.control.patterns import TablePattern
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import Control
-from asnutil.db2.database import Database, Record
+from asnutil.db2.database import Database, Record, SqlError
 from asnutil.db2.model import Key
+from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 from asnutil.migrate.target import Knowledge, WantedLevel
@@ -37,39 +39,50 @@ class Listing(NamedTuple):
     rows: list[Record]
 
 
-class World(NamedTuple):
-    """What a session is handed."""
+class Link(NamedTuple):
+    capture: CaptureSchema
+    apply: ApplySchema
 
-    connect: Callable[[str, Login | None], Database]
+
+class Settings(NamedTuple):
+    """What the job's parameters say."""
+
     knowledge: Callable[[], Knowledge]  # asked only for CREATE CONTROL TABLES
     level: WantedLevel
     run_now: bool | None  # RUNNOW=, if it was given
     alias: str  # DB= and SCHEMA=, which hold for both sides until a SET command
     schema: str
+    ignored: Sequence[TablePattern] = ()
 
 
 class Session:
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, connect: Callable[[str, Login | None, str], Database], settings: Settings) -> None:
+        """`connect` takes a server's alias, the login, and its location if the script gives that."""
+        self._connect, self.settings = connect, settings
         self.place = ""
         self.messages: dict[Message, Message] = {}  # each once, with the place that first gave it
-        self.ends = {side: End(side, world.alias, world.schema) for side in (QCAP, QAPP)}
-        self.run_now = bool(world.run_now)
+        self.ends = {side: End(side, settings.alias, settings.schema) for side in (QCAP, QAPP)}
+        self.run_now = bool(settings.run_now)
         self.scripts: dict[object, Script] = {}
-        self.schemas: dict[tuple[str, str, Side], Schema] = {}
+        self.schemas: dict[tuple[str, str, Side], AnySchema] = {}
         self.outputs: list[tuple[Side, Command]] = []  # the clauses of SET OUTPUT
         self.listings: list[Listing] = []
+        self.unrefused: list[Listing] = []  # what is right in a pattern that has errors
+        self.tried_conditions: dict[tuple[str, ...], SqlError | None] = {}
         self.mqsc: dict[str, dict[str, str]] = {}  # by queue manager and queue
         self.nodes: dict[int, Node] = {}
         self.node_qmgrs: dict[int, str] = {}
         self.connections: dict[tuple[Node, Node], str] = {}
         self.remembered: dict[str, Command] = {}  # SET commands that only later ones read
         self._logins: dict[str, Command] = {}
-        self._servers: dict[str, Server | AsnError] = {}
+        self._servers: dict[str, PlannedCatalog | AsnError] = {}
 
     def say(self, *messages: Message) -> None:
         for message in messages:
-            self.messages.setdefault(message, msg.at(self.place, message))
+            self.messages.setdefault(message, self._placed(message))
+
+    def _placed(self, message: Message) -> Message:
+        return msg.at(self.place, message) if self.place else message
 
     @contextmanager
     def attempt(self, place: str = "") -> Iterator[None]:
@@ -80,39 +93,50 @@ class Session:
         except AsnError as error:
             self.say(*error.messages)
 
-    def server(self, alias: str) -> Server:
-        given = self._logins.get(alias)
+    def server(self, alias: str) -> PlannedCatalog:
         if alias not in self._servers:
-            login = (given.get("id"), given.get("password")) if given and given.has("password") else None
             try:
-                self._servers[alias] = Server(self.world.connect(alias, login))
+                self._servers[alias] = self._connected(alias)
             except AsnError as error:  # never tried twice: wrong passwords get an id revoked
                 self._servers[alias] = error
         found = self._servers[alias]
         if isinstance(found, AsnError):
             raise AsnError(*found.messages)
-        if given and given.get("dbname") not in (None, alias, found.db.server):
-            self.say(msg.OTHER_LOCATION(alias=alias, server=found.db.server, given=given.get("dbname")))
-        if given and not given.has("password") and given.has("id") and given.get("id") != found.user:
-            self.say(msg.OTHER_USER(alias=alias, user=found.user))
+        if given := self._logins.get(alias):
+            self._compare_login(given, found)
         return found
+
+    def _connected(self, alias: str) -> PlannedCatalog:
+        given = self._logins.get(alias)
+        login = (given.get("id"), given.get("password")) if given and given.has("password") else None
+        return PlannedCatalog(self._connect(alias, login, (given and given.get("dbname")) or ""))
+
+    def _compare_login(self, given: Command, found: PlannedCatalog) -> None:
+        db = found.db
+        if given.get("dbname") not in (None, db.name, db.server):
+            self.say(msg.OTHER_LOCATION(alias=db.name, server=db.server, given=given.get("dbname")))
+        if given.has("id") and not given.has("password") and given.get("id") != found.user:
+            self.say(msg.OTHER_USER(alias=db.name, user=found.user))
+
+    def server_of(self, end: End) -> PlannedCatalog:
+        if not end.alias:
+            raise msg.NOT_SET.error(command=f"SET SERVER {_SERVER_WORDS[end.side]} TO DB name")
+        return self.server(end.alias)
 
     def knows(self, alias: str) -> bool:
         return alias in self._logins
 
-    def qualified(self, server: Server, name: Sequence[str]) -> Key:
+    def qualified(self, server: PlannedCatalog, name: Sequence[str]) -> Key:
         """A table with no owner is the user's."""
         if len(name) == 2:
             return name[0], name[1]
         given = self._logins.get(server.db.name)
         return (given and given.get("id")) or server.user, name[0]
 
-    def schema(self, end: End, *, writing: bool = True, required: bool = True) -> Schema:
-        if not end.alias:
-            raise msg.NOT_SET.error(command=f"SET SERVER {_SERVER_WORDS[end.side]} TO DB name")
-        server, key = self.server(end.alias), (end.alias, end.schema, end.side)
+    def schema(self, end: End, *, writing: bool = True, required: bool = True) -> AnySchema:
+        server, key = self.server_of(end), (end.alias, end.schema, end.side)
         if key not in self.schemas:
-            self.schemas[key] = Schema(server, server.survey(end.schema).control(end.side, end.schema))
+            self.schemas[key] = Schema(server.survey(end.schema).control(end.side, end.schema), server, self._placed)
         schema = self.schemas[key]
         if required:
             if not schema.control.has(end.side.parms):
@@ -120,11 +144,17 @@ class Session:
             if (end.side, schema.control.levels.arch) != (QAPP, _OLDEST_TARGET):
                 schema.control.supported_levels()
         if writing:
-            new = Script(server.db, end.schema, end.side, end.output)
-            schema.script = self.scripts.setdefault(end.output or key, new)
-            if schema.script.db is not server.db:
-                raise msg.SHARED_OUTPUT.error(name=end.output, first=schema.script.db.name, second=end.alias)
+            schema.journal = self._script(end, schema)
         return schema
+
+    def _script(self, end: End, schema: AnySchema) -> Script:
+        key = end.output or (end.alias, end.schema, end.side)
+        script = self.scripts.setdefault(key, Script(schema.db, end.schema, end.side, end.output))
+        if script.db is not schema.db:
+            raise msg.SHARED_OUTPUT.error(name=end.output, first=script.db.name, second=end.alias)
+        if schema.stored and schema.control.parameter_rows:
+            script.engines.setdefault(str(schema), schema.control)
+        return script
 
     def _no_tables(self, end: End, control: Control) -> AsnError:
         other = QAPP if end.side == QCAP else QCAP
@@ -132,10 +162,10 @@ class Session:
         word = _SERVER_WORDS[end.side]
         return msg.NO_TABLES.error(word=word, alias=end.alias, engine=end.side.engine, schema=end.schema, hint=hint)
 
-    def capture(self, writing: bool = True) -> Schema:
+    def capture(self, writing: bool = True) -> CaptureSchema:
         return self.schema(self.ends[QCAP], writing=writing)
 
-    def both(self, ends: Sequence[End] = (), writing: bool = True) -> tuple[Schema, Schema]:
+    def both(self, ends: Sequence[End] = (), writing: bool = True) -> Link:
         """Q Capture's schema and Q Apply's, or what is wrong with each."""
         found, problems = [], list[Message]()
         for end in ends or self.ends.values():
@@ -145,7 +175,7 @@ class Session:
                 problems += error.messages
         if problems:
             raise AsnError(*problems)
-        return found[0], found[1]
+        return Link(*found)
 
     def node(self, number: int, side: Side) -> End:
         if number not in self.nodes:
@@ -185,11 +215,11 @@ def set_server(session: Session, command: Command) -> None:
 
 
 def set_capture_schema(session: Session, command: Command) -> None:
-    session.change(QCAP, schema=command.get("schema") or session.world.schema)
+    session.change(QCAP, schema=command.get("schema") or session.settings.schema)
 
 
 def set_apply_schema(session: Session, command: Command) -> None:
-    session.change(QAPP, schema=command.get("schema") or session.world.schema)
+    session.change(QAPP, schema=command.get("schema") or session.settings.schema)
 
 
 def set_qmanager(session: Session, command: Command) -> None:
@@ -225,8 +255,12 @@ def set_run(session: Session, command: Command) -> None:
     now = command.has("now")
     if not now and not command.has("later"):
         raise msg.INVALID.error(subject=command.words, reason="give NOW or LATER")
-    if now != session.run_now and (session.scripts or session.world.run_now is not None):
-        earlier = "the commands before it" if session.world.run_now is None else "the parameter RUNNOW="
+    parameter = session.settings.run_now
+    if parameter and not now:  # a script that was reviewed under LATER is run as it stands
+        session.say(msg.RUNS_ALL_THE_SAME())
+        now = True
+    if now != session.run_now and (session.scripts or parameter is not None):
+        earlier = "the commands before it" if parameter is None else "the parameter RUNNOW="
         raise msg.TWO_MODES.error(mode="NOW" if now else "LATER", earlier=earlier)
     if command.has("go_on"):
         session.say(msg.ALWAYS_STOPS())

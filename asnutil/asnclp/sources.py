@@ -73,6 +73,8 @@ def items(session: Session, capture: CaptureSchema, command: Command) -> list[It
 
 
 def _of_pattern(session: Session, server: PlannedCatalog, item: Command) -> list[Table]:
+    if not any(map(item.has, ("all", "owner_like", "name_like"))):
+        raise msg.INVALID.error(subject="SRC EXCLUDE", reason="give it after a LIKE pattern or SRC ALL")
     if item.has("all") and (item.has("owner_like") or item.has("name_like")):
         raise msg.INVALID.error(subject="SRC ALL", reason="it takes no LIKE pattern beside it")
     owner, name = (item.get(part) if item.has(part) else "%" for part in ("owner_like", "name_like"))

@@ -75,6 +75,12 @@ def _one_of(words: str, **stored: str) -> Callable[[str], str]:
     return parse
 
 
+def _error_action(letters: str) -> Callable[[str], str]:
+    """Old samples have I, which the reader warns of."""
+    parse = _one_of(letters)
+    return lambda word: "Q" if text(word).upper() == "I" else parse(word)
+
+
 def _alias(word: str) -> str:
     return _matching("[A-Z0-9@#$_]{1,18}", "a database has 1 to 18 letters, digits or @#$_")(word.upper())
 
@@ -105,6 +111,7 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "LABEL": lambda word: _parts("a name with no period", 1)(word)[0],
     "LOCAL_NAME": _parts("a name with no period", 1),
     "DOTTED": _parts("name or owner.name", 1, 2),
+    "TABLE_PATTERN": _parts('owner.table, or with double quotes a pattern such as HR."TMP*"', 2),
     "SUB_NAME": _matching(r"[^\s;]{1,132}", "give 1 to 132 characters, with no blank or semicolon"),
     "ALIAS": _alias,
     "SERVER_SCHEMA": _on_server("server.schema", 2),
@@ -125,7 +132,7 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "FLAG": _one_of("Y N", YES="Y", NO="N"),
     "STARTS": _one_of("", YES="N", NO="I", Y="N", N="I"),  # the state: new, or inactive
     "START_MODE": _one_of("WARMSI WARMNS COLD"),
-    "QUEUE_ERROR": _one_of("S Q"),
+    "QUEUE_ERROR": _error_action("S Q"),
     "CONTENT_KIND": _one_of("T R"),
     "FORMAT_KIND": _one_of("", XML="X", DELIMITED="D"),
     "PHASE_KIND": _one_of("I E N"),
@@ -133,5 +140,5 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "RELOAD": _one_of("W R"),
     "RULE_KIND": _one_of("K C A"),
     "ON_CONFLICT": _one_of("I F D S Q"),
-    "ON_ERROR": _one_of("Q S D B"),
+    "ON_ERROR": _error_action("Q S D B"),
 }

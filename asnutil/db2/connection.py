@@ -29,13 +29,15 @@ _READS = re.compile(rf"{_START}(\(|(SELECT|WITH|VALUES|SET)\b)", re.I)
 _HOLDS = re.compile(r"\b((FINAL|NEW|OLD)\s+TABLE|WITH\s+R[RS]|FOR\s+UPDATE)\b", re.I)
 
 
-def connect(name: str, setting: str | None, login: tuple[str, str] | None = None, subsystem: str = "") -> "Connection":
+def connect(
+    name: str, setting: str | None, login: tuple[str, str] | None = None, subsystem: str = "", location: str = ""
+) -> "Connection":
     """With the connection string of a setting, or else to the local subsystem or catalogued alias of that name.
 
     On z/OS, `subsystem` is the one to attach to, if it is not that of the first connection.
     """
     try:
-        source = _data_source(name, setting, subsystem)
+        source = _data_source(name, setting, subsystem, location)
         api = import_module("ibm_db")
     except ValueError as error:
         raise msg.CANNOT_CONNECT.error(db=name, reason=error) from None
@@ -52,7 +54,7 @@ def connect(name: str, setting: str | None, login: tuple[str, str] | None = None
     return db
 
 
-def _data_source(name: str, setting: str | None, subsystem: str) -> str:
+def _data_source(name: str, setting: str | None, subsystem: str, location: str) -> str:
     """What the driver is to connect to. Nothing means the attached subsystem."""
     if setting is not None and not re.fullmatch(r"\s*(\w+\s*=.*|[\w@#$]+\s*)", setting, re.S):
         raise ValueError(f"ASNUTIL_DB_{name} is neither a connection string, KEYWORD=value;..., nor an alias")
@@ -63,6 +65,7 @@ def _data_source(name: str, setting: str | None, subsystem: str) -> str:
         attached = attach(subsystem or (name if is_local else None))
         if is_local and name == attached:
             return ""
+        name = location or name  # z/OS knows another server by its location alone
     return (setting or name).strip()
 
 

@@ -55,8 +55,9 @@ class Steps:
 
     def _first_guard(self) -> Step:
         conditions = [condition for control in self.stored for condition in identity(control)]
-        stored = {str(control) for control in self.stored}
-        conditions += [self._of(change).as_planned() for change in self.changes[:1] if str(change.control) in stored]
+        for change in self.changes[:1]:
+            if any(change.control is control for control in self.stored):  # and not one that the DDL makes
+                conditions.append(self._of(change).as_planned())
         return guard(self.db.server, list(dict.fromkeys(conditions)))
 
     def _of(self, change: Change) -> Statements:

@@ -161,7 +161,8 @@ class Statements:
         for names, rows in alike.items():
             for at in range(0, len(rows), _ROWS_IN_A_STATEMENT):
                 chosen = rows[at : at + _ROWS_IN_A_STATEMENT]
-                selects = [f"  SELECT {', '.join(given.values())}\n    FROM SYSIBM.SYSDUMMY1" for _, given in chosen]
+                values = [self._typed(kind.columns, chosen[0][1]), *(given.values() for _, given in chosen[1:])]
+                selects = [f"  SELECT {', '.join(of_a_row)}\n    FROM SYSIBM.SYSDUMMY1" for of_a_row in values]
                 lines = [
                     _insert_into(table, (*self.key, *names)),
                     f"SELECT {', '.join(map(_literal, self.key.values()))}, C.* FROM (",
@@ -172,6 +173,14 @@ class Statements:
                 count += len(chosen)
                 edits = [Edit(table, self.name, None, row) for row, _ in chosen]
                 yield Step("\n".join(lines), edits=edits, must_change=True)
+
+    def _typed(self, layout: Layout[Any], given: dict[str, str]) -> Iterable[str]:
+        """For the first row of a UNION, so that no name is padded to the length of another."""
+        present = self.control.tables[layout.table].columns
+        for name, sql in given.items():
+            room = present[name].type
+            is_cast = room.name == "VARCHAR" and not room.bit and len(sql.encode()) <= room.length
+            yield f"CAST({sql} AS {room})" if is_cast else sql
 
     def _to_insert(self, layout: Layout[Any], row: Record) -> dict[str, str]:
         """Each value as SQL. A null is named only where the column would get a default in its place."""

@@ -12,7 +12,7 @@ NO_SCRIPT = Entry(
     600,
     FAILED,
     "SYSIN holds no ASNCLP command. From a shell, give the script with -f FILE.",
-    "ASNCLP reads its commands from SYSIN. It has no interactive mode.",
+    "ASNCLP reads its commands from SYSIN, or from -exe COMMAND. It has no prompt.",
 )
 NOT_Q_REPLICATION = Entry(
     601,
@@ -259,5 +259,51 @@ OTHER_USER = Entry(
     DONE,
     "ID has no PASSWORD, so the connection to {alias} is that of {user}. ID only owns the tables that have no owner.",
     "To connect as another user, give PASSWORD too, or UID= and PWD= in the setting ASNUTIL_DB_<NAME>.",
+)
+LOADS_A_SOURCE = Entry(
+    641,
+    REFUSED,
+    "The load of {name} would replace the rows of {table} on {db}, which {back} replicates the other way. "
+    "Give HAS LOAD PHASE N. If this source is to win, give ALLOW=TWOWAY.",
+    "A subscription loads its target unless the script says otherwise. The way back of a live table needs no load, "
+    "and as a rule START AUTOMATICALLY NO.",
+)
+REST_IS_RIGHT = Entry(
+    666,
+    DONE,
+    "{count} of the pattern's {total} tables are right. To define those alone, add SRC EXCLUDE ({names}) after the "
+    "pattern.",
+    "A script is written whole or not at all. The tables that are left out can have a CREATE of their own.",
+)
+EXCLUDES_NOTHING = Entry(
+    667,
+    WARNING,
+    "SRC EXCLUDE names {pattern}, which is not among the pattern's tables. Check its spelling.",
+    'In SRC EXCLUDE only * stands for any text, and it needs double quotes, as in HR."TMP*".',
+)
+ERROR_ACTION_I = Entry(
+    668,
+    WARNING,
+    "{place}: ERROR ACTION I is read as Q, which stops the queue. Give Q.",
+    "Old samples have I, which IBM's programs no longer take.",
+)
+RUNS_ALL_THE_SAME = Entry(
+    669,
+    DONE,
+    "The script says LATER, and RUNNOW=Y runs it now.",
+    "So a script that has been reviewed is run without an edit.",
+)
+WAY_BACK_UNKNOWN = Entry(
+    670,
+    WARNING,
+    "{db} could not be reached, so it is not known whether the tables to be loaded there replicate the other way. "
+    "To check that, add SET SERVER TARGET.",
+    "A load replaces the rows of its target.",
+)
+NOT_LOOKED_AT = Entry(
+    671,
+    DONE,
+    "{what} was not checked for a way back or a shared queue: {reason}",
+    "Every schema on the script's servers is looked at, if it can be read.",
 )
 LISTED = Entry(664, DONE, "{count} {title}", "The result of a LIST command, with the script's earlier commands.")

@@ -111,8 +111,6 @@ def test_every_error_is_in_one_report_with_its_place_and_the_nearest_word():
         ("ALTER ADD COLUMN USING SIGNAL (A) QSUB S USING REPQMAP M WITH BEFORE IMAGE PREFIX 'X'", "WITH BEFORE IMAGE"),
         ("VALIDATE WSMQ MESSAGE FLOW FOR REPLQMAP M", "VALIDATE WSMQ"),
         ("CREATE QSUB SUBTYPE B FROM NODE A.B SOURCE SRCPARTS (1)", "SRCPARTS"),
-        ("alter replqmap m using error action i", "ERROR ACTION I"),
-        ("CREATE QSUB (T ERROR ACTION I)", "ERROR ACTION I"),
         ("START QSUB SUBNAME S CAP SERVER OPTIONS DBALIAS A", "CAP SERVER OPTIONS"),
         ("SET DROP TARGET ALWAYS", "DROP TARGET ALWAYS"),
     ],

@@ -56,7 +56,6 @@ def test_a_queue_map_has_a_row_on_each_side(pair):
         ("CREATE CONTROL TABLES FOR APPLY SERVER;", "Give SET QMANAGER name FOR APPLY SCHEMA"),
         ("SET QMANAGER OTHER FOR APPLY SCHEMA; CREATE CONTROL TABLES FOR APPLY SERVER;", "QMGR QM1"),
         ("SET SERVER CAPTURE TO DB DB2A ID A; SET SERVER TARGET TO DB DB2A ID B;", "give it one ID"),
-        ("SET RUN SCRIPT LATER;", "contradicts the parameter RUNNOW="),
         (
             'SET OUTPUT CAPTURE SCRIPT "x" TARGET SCRIPT "x"; DROP REPLQMAP M;',
             "x would hold SQL for both DB2A and LUW1",
@@ -299,8 +298,8 @@ CREATE TABLE C.IBMQREP_CAPPARMS (QMGR VARCHAR(48) NOT NULL, RESTARTQ VARCHAR(48)
 
 def test_control_tables_come_from_the_reference_and_two_schemas_can_be_made_at_once(pair):
     Path("ddl.sql").write_text(REFERENCE)
-    create = "SET CAPTURE SCHEMA SOURCE {}; CREATE CONTROL TABLES FOR CAPTURE SERVER"
-    create += " USING RESTARTQ R ADMINQ A IN ZOS DB DSNDB04;"
+    create = "SET CAPTURE SCHEMA SOURCE {0}; CREATE CONTROL TABLES FOR CAPTURE SERVER"
+    create += " USING RESTARTQ {0} ADMINQ A IN ZOS DB DSNDB04;"
     script = "SET QMANAGER QM FOR CAPTURE SCHEMA;" + create.format("ONE") + create.format("TWO")
     pair.twice(script, (0, 4), parm="REFERENCE=ddl.sql RUNNOW=Y")
     made = [pair.table("DB2A", f"{schema}.IBMQREP_CAPPARMS") for schema in ("ONE", "TWO")]
