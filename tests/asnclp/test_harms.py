@@ -56,7 +56,8 @@ def test_a_subscription_with_no_load_starts_again_only_with_a_word(pair):
 )
 def test_two_q_captures_share_no_queue(pair, manager, restartq, sendq, is_shared):
     script = f"""SET CAPTURE SCHEMA SOURCE TWO; SET QMANAGER {manager} FOR CAPTURE SCHEMA;
-    CREATE CONTROL TABLES FOR CAPTURE SERVER USING RESTARTQ {restartq} ADMINQ A; CREATE PUBQMAP P USING SENDQ {sendq};"""
+    CREATE CONTROL TABLES FOR CAPTURE SERVER USING RESTARTQ {restartq} ADMINQ A;
+    CREATE PUBQMAP P USING SENDQ {sendq};"""
     report = pair.clp(script, 8 if is_shared else FINE, parm="")
     assert ("DB2A.ASN and Q Capture DB2A.TWO both use" in report.text) == is_shared
 

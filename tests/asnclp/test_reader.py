@@ -5,9 +5,9 @@ from importlib.resources import files
 import pytest
 
 from asnutil.asnclp.interpreter import ACTIONS
-from asnutil.asnclp.sources import like
 from asnutil.asnclp.reader import _grammar, read
 from asnutil.asnclp.refused import REFUSED
+from asnutil.asnclp.sources import like
 from asnutil.messages import AsnError, zos
 
 SESSION = "ASNCLP SESSION SET TO Q REPLICATION;\n"
