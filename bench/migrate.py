@@ -70,14 +70,19 @@ def beside_alembic(work, side, platform, level):
         (project / "migrations/versions").mkdir()
         return measure._replace(output=text)
 
-    def ours():
-        return process([installed("asncatm"), "UPGRADE", side, f"DB={db}", f"ACTIVATE={level}"], sandbox=box, cwd=work)
+    def ours(*more):
+        command = [installed("asncatm"), "UPGRADE", side, f"DB={db}", f"ACTIVATE={level}", *more]
+        return process(command, sandbox=box, cwd=work)
 
-    mine, alembic = medians(ours, theirs, times=15)
+    asnutil(box, "sandbox", "create", f"R{db}", "--platform", platform)
+    create(box, f"R{db}", side, level)
+    reference = f"REFERENCE=R{db}.ASN.ASNQCTLZ.{side}.SQL"
+    mine, referenced, alembic = medians(ours, lambda: ours(reference), theirs, times=15)
     added = mine.output.count("add column"), alembic.output.count("op.add_column")
     assert added[0] == added[1] > 0, added
     ratio = alembic.seconds / mine.seconds
     print(f"{platform} {side} to {level}, {added[0]} new columns: {mine}; Alembic {alembic}; {ratio:.1f} times faster")
+    print(f"  with REFERENCE=: {referenced}; {alembic.seconds / referenced.seconds:.1f} times faster")
 
 
 def many_schemas(work):

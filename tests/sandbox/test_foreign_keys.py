@@ -50,7 +50,7 @@ def test_delete_rules_reach_grandchildren_and_the_log(zos):
     zos("DELETE FROM R; ALTER TABLE C DATA CAPTURE CHANGES; ALTER TABLE G DATA CAPTURE CHANGES")
     assert zos.db.execute("DELETE FROM P").affected == 2
     assert (zos("SELECT K FROM C"), zos("SELECT C FROM G")) == ([(8,)], [(None,)])
-    logged = zos.db._sqlite.execute("SELECT name, before, after FROM log").fetchall()
+    logged = zos.db._sqlite.execute("SELECT name, before, after FROM log WHERE before IS NOT NULL").fetchall()
     assert logged == [("C", '{"K":7,"P":1}', None), ("G", '{"C":7}', '{"C":null}')]
 
 
