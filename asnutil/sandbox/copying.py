@@ -15,6 +15,7 @@ from asnutil.db2.statements import Name
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
 from asnutil.sandbox import files, originals, storage
+from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.originals import Original
 from asnutil.sandbox.subsystem import Subsystem
@@ -55,7 +56,10 @@ def copy(source: Database, sandbox: str, schemas: Collection[str], history: bool
                 rows[key] = _fill(subsystem, source, found[key].relation)
         originals.define_surroundings(subsystem, source, found.values())
         if replicated:
-            originals.define_foreign_keys(subsystem, source, rows)
+            try:
+                originals.define_foreign_keys(subsystem, source, rows)
+            except Rejected as error:
+                raise msg.CANNOT_CREATE.error(name=source.name, path=path, reason=error) from None
             originals.define_sequences(subsystem, source, {schema for schema, _ in replicated})
     return Copied(rows, kept, sorted(wanted - set(replicated)))
 

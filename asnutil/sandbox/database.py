@@ -41,6 +41,7 @@ class _Translation(NamedTuple):
     markers: int
     items: Sequence[Expr] = ()
     change: Change | None = None
+    draws: bool = False  # a query with NEXT VALUE FOR
 
 
 def connect(sandbox: str, name: str, user: str = USER) -> "SandboxDatabase":
@@ -67,6 +68,8 @@ class SandboxDatabase:
             verb = self._start(sql)
             if verb in _QUERIES:
                 query = self._translated(sql, verb)
+                if query.draws:
+                    return self._drawing(query, values)
                 cursor = self._run(query, values)
                 self._cursors.add(cursor)
                 return Result(tuple(name for name, _ in _described(query)), self._rows(cursor))
@@ -201,13 +204,22 @@ class SandboxDatabase:
                 if any(_too_fine(item) for item in select.items):
                     cut = (f"substr(c{n}, 1, 26)" if _too_fine(i) else f"c{n}" for n, i in enumerate(select.items))
                     text = f"SELECT {', '.join(cut)} FROM ({text})"
-                self._translations[sql] = _Translation(text, reader.markers[-1], select.items)
+                self._translations[sql] = _Translation(text, reader.markers[-1], select.items, draws=bool(reader.drawn))
         return self._translations[sql]
 
     def _run(self, translation: _Translation, values: Sequence[object]) -> sqlite3.Cursor:
         if len(values) != translation.markers:
             raise Rejected(-313, f"there are {len(values)} values for {translation.markers} parameter markers")
         return self._sqlite.execute(translation.sql, [_bound(value) for value in values])
+
+    def _drawing(self, query: _Translation, values: Sequence[object]) -> Result:
+        """A query that draws from a sequence writes too. As in Db2, it leaves no lock behind."""
+        in_unit = self._sqlite.in_transaction
+        with self._writing():
+            rows = self._run(query, values).fetchall()
+        if not in_unit:
+            self._sqlite.execute("COMMIT")
+        return Result(tuple(name for name, _ in _described(query)), rows)
 
     def _rows(self, cursor: sqlite3.Cursor) -> Iterator[Row]:
         with self._translating_errors():

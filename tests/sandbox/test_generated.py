@@ -38,6 +38,13 @@ def test_the_catalog_moves_a_cache_at_a_time(sql):
     assert (sql.code("CREATE SEQUENCE Q"), sql.code(f"DROP SEQUENCE Q; {NEXT}")) == (-601, -204)
 
 
+def test_two_jobs_share_a_sequence_without_waiting(luw, session):
+    luw("CREATE SEQUENCE Q CACHE 2; COMMIT")
+    other = session()
+    assert [drawn(job, 1)[0] for job in (luw, other, luw, other)] == [1, 2, 3, 4]
+    assert luw(f"ROLLBACK; {NEXT}") == [(5,)]
+
+
 def test_each_row_draws_once(luw):
     luw("CREATE SEQUENCE Q; CREATE TABLE T (K INT, V INT); INSERT INTO T (K) VALUES NEXT VALUE FOR Q, (NEXTVAL FOR Q)")
     luw("INSERT INTO T SELECT NEXT VALUE FOR Q, K FROM T")
