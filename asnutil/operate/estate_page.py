@@ -10,6 +10,7 @@ from asnutil.control.findings.flow import queue_name
 from asnutil.control.maps import QueueMap
 from asnutil.db2.times import duration
 from asnutil.messages import DONE, REFUSED, WARNING
+from asnutil.messages.status import WILL_SETTLE
 from asnutil.operate import handshake
 from asnutil.operate.overview import Overview
 from asnutil.operate.pages import rendered
@@ -22,6 +23,7 @@ class Queue(NamedTuple):
     number: int
     queue_map: QueueMap
     level: str
+    next_level: str  # empty if the next start changes nothing
     lag: str
     subscriptions: int | None
     findings: list[Finding]
@@ -58,36 +60,45 @@ def _queues_by_subject(seen: Overview) -> dict[str, list[QueueMap]]:
     return found
 
 
-def _queues(seen: Overview) -> tuple[list[Queue], list[Finding]]:
-    """Each queue with its findings, and the findings that belong to none."""
+def _sorted_out(seen: Overview) -> tuple[dict[str, list[Finding]], list[Finding]]:
+    """The findings of each queue, and those that belong to none."""
     by_subject, health = _queues_by_subject(seen), seen.health
     own: dict[str, list[Finding]] = defaultdict(list)
     others = []
     for each in sorted(seen.findings, key=lambda each: -each.rc):
+        if each.id == WILL_SETTLE.id:
+            continue  # the table has a column for it
         carrier = health.carriers.get(each) if health else None
         queue_maps = [carrier] if carrier else by_subject.get(each.subject, [])
         for queue_map in queue_maps:
             own[str(queue_map)].append(each)
         if not queue_maps:
             others.append(each)
+    return own, others
+
+
+def _queues(seen: Overview, own: dict[str, list[Finding]]) -> list[Queue]:
+    health = seen.health
     counts = Counter(str(subscription.queue_map) for subscription in health.subscriptions) if health else None
     queues = []
     for number, queue_map in enumerate(seen.estate.queue_maps, 1):
         findings, lag = own[str(queue_map)], health.lags.get(queue_map) if health else None
+        level, settled = handshake.current(queue_map).format, handshake.settled(queue_map)
         worst = max((each.rc for each in findings), default=DONE)
         unjudged = not health or bool(seen.failures) or queue_map not in health.queue_maps
         queues.append(
             Queue(
                 number=number,
                 queue_map=queue_map,
-                level=str(handshake.current(queue_map).format or "unknown"),
+                level=str(level or "unknown"),
+                next_level=str(settled.format) if settled and settled.format != level else "",
                 lag="" if lag is None else duration(lag),
                 subscriptions=None if counts is None else counts[str(queue_map)],
                 findings=findings,
                 mood="unknown" if unjudged and not worst else mood(worst),
             )
         )
-    return queues, others
+    return queues
 
 
 class _Forest:
@@ -135,7 +146,8 @@ class _Forest:
 
 
 def page(seen: Overview, heading: str) -> str:
-    queues, others = _queues(seen)
+    own, others = _sorted_out(seen)
+    queues = _queues(seen, own)
     codes = [*(each.rc for each in seen.findings), *(failure.rc for failure in seen.failures)]
     return rendered(
         "estate_page.html",
