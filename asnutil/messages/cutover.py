@@ -14,7 +14,7 @@ NOT_READY = Entry(
     REFUSED,
     "{recvq} has not caught up: {reasons}",
     "Do not switch yet. WAIT= keeps looking. On an idle source the lag is up to HEARTBEAT_INTERVAL plus "
-    "MONITOR_INTERVAL, and without heartbeats it only grows. ASNQLAT looks for the cause of a long lag.",
+    "MONITOR_INTERVAL; without heartbeats it only grows. ASNQLAT looks for the cause of a long lag.",
 )
 MASKED = Entry(
     582,

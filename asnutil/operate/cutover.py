@@ -23,7 +23,7 @@ class Question(NamedTuple):
     """Each is the parameter of that name."""
 
     recvq: str | None = None
-    max_lag: float = 60
+    max_lag: float | None = None
     after: datetime | str | None = None  # NOW, or a local time of the source
     timezone: timedelta | None = None
     hours: int = 24

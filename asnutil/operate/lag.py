@@ -11,11 +11,21 @@ from asnutil.db2 import times
 from asnutil.db2.database import Record
 from asnutil.db2.times import SKEW, duration, shown, sql_time, stamp, timestamp, zone_name
 
+USUAL_LAG = 60  # seconds
+
 
 class Goal(NamedTuple):
-    max_lag: float  # seconds
+    max_lag: float | None  # seconds; None for the usual limit
     after: datetime | None = None  # the source's local time: what was committed by then has to be applied
     offset: timedelta | None = None  # of OLDEST_TRANS from UTC; None if it is not known
+
+
+class _Limits(NamedTuple):
+    """A goal of which every part is known."""
+
+    max_lag: float
+    after: datetime | None
+    offset: timedelta
 
 
 class Progress(NamedTuple):
@@ -26,7 +36,9 @@ class Progress(NamedTuple):
     hopeless: bool = False  # no wait would help
 
 
-def goal_for(queue_map: QueueMap, max_lag: float, after: datetime | str | None, offset: timedelta | None) -> Goal:
+def goal_for(
+    queue_map: QueueMap, max_lag: float | None, after: datetime | str | None, offset: timedelta | None
+) -> Goal:
     """`after` is NOW or a local time of the source, and `offset` the user's word on the source's zone."""
     source = times.server_time(queue_map.capture.db) if queue_map.capture else None
     if isinstance(after, str):
@@ -47,16 +59,27 @@ def measure(queue_map: QueueMap, goal: Goal) -> Progress:
         return Progress(["it has never reported."])
     if row["OLDEST_TRANS"] < progress.NEVER:
         return Progress(["Q Apply has seen no transaction or heartbeat since it started."], depth=row["QDEPTH"])
-    return _from_row(capture, apply, row, goal, goal.offset)
+    limit = _usual_limit(queue_map, apply, row) if goal.max_lag is None else goal.max_lag
+    return _from_row(capture, apply, row, _Limits(limit, goal.after, goal.offset))
 
 
-def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: Goal, offset: timedelta) -> Progress:
+def _usual_limit(queue_map: QueueMap, apply: QApply, row: Record) -> float:
+    """With nothing waiting, OLDEST_TRANS is as old as the last heartbeat and the last report make it."""
+    capture, send = queue_map.capture, queue_map.send
+    sent = capture.newest_for(queue_map.sendq) if capture else None
+    if not send or not sent or sent.get("XMITQDEPTH") or row["QDEPTH"]:
+        return USUAL_LAG
+    idle = timedelta(milliseconds=send.heartbeat_interval or 0) + apply.monitor_interval + SKEW
+    return max(USUAL_LAG, idle.total_seconds())
+
+
+def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: _Limits) -> Progress:
     target = times.server_time(apply.db)
     source = times.server_time(capture.db) if capture else target  # commits carry the source's time
     depth, reported = row["QDEPTH"], shown(row["MONITOR_TIME"])
-    point = f"{shown(row['OLDEST_TRANS'])} ({zone_name(offset)})"
+    point = f"{shown(row['OLDEST_TRANS'])} ({zone_name(goal.offset)})"
     age_of_row = target.now - timestamp(row["MONITOR_TIME"])
-    by_clock = source.utc - (timestamp(row["OLDEST_TRANS"]) - offset)
+    by_clock = source.utc - (timestamp(row["OLDEST_TRANS"]) - goal.offset)
     if min(by_clock, age_of_row) < -SKEW:
         # After the clocks went back, waiting would make an old row pass for a fresh one.
         why = f"its monitor row of {reported}, with OLDEST_TRANS {point}, lies in the future."
@@ -74,7 +97,7 @@ def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: Goal, 
     return Progress(obstacles, round(lag.total_seconds(), 3), point, depth)
 
 
-def _unread(capture: QCapture, goal: Goal, reached: datetime) -> Iterator[str]:
+def _unread(capture: QCapture, goal: _Limits, reached: datetime) -> Iterator[str]:
     """A heartbeat moves OLDEST_TRANS to when it was sent, however far behind in the log Q Capture then was."""
     newest = capture.newest(capture.side.monitor)
     behind = progress.log_lag(newest) if newest else None

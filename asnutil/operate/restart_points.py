@@ -6,10 +6,10 @@ recorded before it had sent anything beyond that commit.
 """
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from asnutil.control.engines import QCapture
+from asnutil.control.engines import QApply, QCapture
 from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.database import read
@@ -35,6 +35,11 @@ class Start(NamedTuple):
     others: list[str]  # send queues that are not copied, and get repeats
 
 
+class _Applied(NamedTuple):
+    commit: bytes  # all up to it is applied
+    reported: str
+
+
 class _Time(NamedTuple):
     local: datetime
     basis: str
@@ -54,11 +59,10 @@ def resend(queue_map: QueueMap) -> Point:
     capture, apply = queue_map.capture, queue_map.apply
     if not capture or not apply:
         raise unproven(queue_map, f"one end is unknown: {queue_map.unknown}")
-    known = apply.control.has(QAPP.monitor, "OLDEST_COMMIT_LSN")
-    row = apply.newest_for(queue_map.recvq, _set("OLDEST_COMMIT_LSN")) if known else None
-    if not row:
+    last = _last_applied(apply, queue_map) or _sent_before_a_heartbeat(capture, apply, queue_map)
+    if not last:
         raise unproven(queue_map, "no row of IBMQREP_APPLYMON shows an applied commit in OLDEST_COMMIT_LSN.")
-    applied = bytes(row["OLDEST_COMMIT_LSN"])
+    applied = last.commit
     for table, queue in ((QCAP.queue_monitor, [equals("SENDQ", queue_map.sendq)]), (QCAP.monitor, [])):
         # CURRENT_SEQ, the last record read, is the stricter test for rows that lack the last commit sent.
         for bound in ("RESTART_MAXCMTSEQ", "CURRENT_SEQ"):
@@ -68,12 +72,30 @@ def resend(queue_map: QueueMap) -> Point:
                     table, "MAX(RESTART_SEQ) AS LSN", *queue, *usable, f"{bound} <= {literal(applied)}"
                 )
                 if found["LSN"]:
-                    return Point(bytes(found["LSN"]), applied, f"applied by {shown(row['MONITOR_TIME'])}; {table}")
+                    return Point(bytes(found["LSN"]), applied, f"applied by {shown(last.reported)}; {table}")
     raise unproven(
         queue_map,
         f"Q Apply is at {position(applied)}, and Q Capture has no monitor row from before that commit with "
         f"positions of the same length. They may have been pruned (MONITOR_LIMIT).",
     )
+
+
+def _last_applied(apply: QApply, queue_map: QueueMap) -> _Applied | None:
+    known = apply.control.has(QAPP.monitor, "OLDEST_COMMIT_LSN")
+    row = apply.newest_for(queue_map.recvq, _set("OLDEST_COMMIT_LSN")) if known else None
+    return _Applied(bytes(row["OLDEST_COMMIT_LSN"]), row["MONITOR_TIME"]) if row else None
+
+
+def _sent_before_a_heartbeat(capture: QCapture, apply: QApply, queue_map: QueueMap) -> _Applied | None:
+    """For a queue that has had no transaction to apply: what was sent ahead of a heartbeat that arrived."""
+    row = apply.newest_for(queue_map.recvq, "HEARTBEAT_LATENCY > 0", "TRANS_APPLIED = 0")
+    if not row or not capture.control.has(QCAP.queue_monitor, "RESTART_MAXCMTSEQ"):
+        return None
+    # The zone of OLDEST_TRANS is unconfirmed, so take the earlier of its two readings, and the lowest position.
+    beat = timestamp(row["OLDEST_TRANS"]) + min(capture.time.offset, timedelta())
+    earlier = (equals("SENDQ", queue_map.sendq), f"MONITOR_TIME <= {sql_time(beat)}", _set("RESTART_MAXCMTSEQ"))
+    [sent] = capture.rows(QCAP.queue_monitor, "MIN(RESTART_MAXCMTSEQ) AS SENT", *earlier)
+    return _Applied(bytes(sent["SENT"]), row["MONITOR_TIME"]) if sent["SENT"] else None
 
 
 def resume(capture: QCapture, sendq: str) -> Point:

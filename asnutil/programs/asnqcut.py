@@ -35,7 +35,9 @@ def _offset(value: str) -> timedelta:
 ACTION = choice("ACTION", "READY|RESTART", "has the target caught up, or where to restart", required=True, bare=True)
 FOR = choice("FOR", "RESEND|COPY", "RESTART: after lost messages, or before a bulk copy", default="RESEND")
 DIRECTION = choice("DIRECTION", "OUT|IN", "RESTART: the queues out of this schema or into it, if it has both")
-MAXLAG = Keyword("MAXLAG", "seconds", seconds, "READY: how far behind a queue may be", default="60")
+MAXLAG = Keyword(
+    "MAXLAG", "seconds", seconds, "READY: how far behind a queue may be, if not 60 or what idleness explains"
+)
 AFTER = Keyword("AFTER", "NOW|time", _after, "READY: a local time of the source that each queue has to pass")
 TIMEZONE = Keyword("TIMEZONE", "+hh:mm", _offset, "READY: the source's offset from UTC, if it cannot be asked")
 BEGAN = Keyword("BEGAN", "time", moment, "FOR=COPY: when the oldest open transaction began, in the source's local time")
@@ -67,7 +69,7 @@ def _ready(job: Job) -> None:
     report.result["ready"] = False
     question = cutover.Question(
         recvq=given.get(RECVQ),
-        max_lag=given[MAXLAG],
+        max_lag=given.get(MAXLAG),
         after=given.get(AFTER),
         timezone=given.get(TIMEZONE),
         hours=given[HOURS],

@@ -1,0 +1,102 @@
+"""Each verdict beside the rows, with the sandbox's engines running."""
+
+import pytest
+
+pytestmark = pytest.mark.slow
+TO_SHOW = 180  # seconds: two monitor intervals and a heartbeat
+
+
+@pytest.fixture
+def site(sites):
+    for db in "AB":
+        sites.sql(db, f"UPDATE ASN.IBMQREP_CAPPARMS SET QMGR = 'QM{db}'")
+    sites.subscribe()
+    sites.start()
+    return sites
+
+
+def wait(site, seconds, step=60):
+    for _ in range(seconds // step):
+        site.box.site.clock.wait(step)
+
+
+def codes(site, source="A", target="B"):
+    health = site.run("ASNQSTAT", f"HEALTH DB={source}")
+    ready = site.run("ASNQCUT", f"READY DB={target}")
+    print(health.text, ready.text)  # shown if a test fails
+    return health.rc, ready.rc
+
+
+def restart(site):
+    [point] = site.run("ASNQCUT", "RESTART DB=A DIRECTION=OUT", rc=0).result["restart"]
+    site.capture("stop")
+    site.capture(f"lsn={point['lsn']} maxcmtseq={point['maxcmtseq']}")
+
+
+def test_a_quiet_site_is_healthy_at_any_moment(site):
+    for _ in range(6):
+        assert codes(site) == (0, 0)
+        site.box.site.clock.wait(29)
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    assert "is applied" in site.run("ASNQCUT", "READY DB=B AFTER=NOW WAIT=300", rc=0).text
+
+
+@pytest.mark.parametrize("step", [60, TO_SHOW])
+def test_a_channel_that_is_down(site, step):
+    site.command("sandbox queue AB hold")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    wait(site, TO_SHOW, step)
+    assert codes(site) == (8, 8)
+    site.apply("stop")
+    site.apply()
+    assert codes(site) == (8, 8)
+    site.command("sandbox queue AB release")
+    wait(site, 60)
+    assert codes(site) == (0, 0)
+
+
+@pytest.mark.parametrize("earlier_change", [False, True])
+def test_a_restart_makes_up_for_lost_messages(site, earlier_change):
+    if earlier_change:
+        site.sql("A", "UPDATE APP.T SET N = 9")
+    wait(site, 120)
+    site.command("sandbox queue AB hold")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    site.command("sandbox queue AB lose")
+    site.command("sandbox queue AB release")
+    wait(site, TO_SHOW)
+    assert "asnqcut RESTART DB=A" in site.run("ASNQSTAT", "HEALTH DB=A", rc=8).text
+    restart(site)
+    assert site.rows("B") == site.rows("A")
+
+
+def test_a_change_that_was_skipped_and_one_that_was_tried_again(site):
+    site.sql("B", "CREATE UNIQUE INDEX APP.U ON APP.T (N)")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 1)")
+    assert codes(site) == (8, 8)
+    site.sql("B", "DROP INDEX APP.U")
+    site.apply("startq=AB")
+    wait(site, 60)
+    lost = site.rows("B") != site.rows("A")
+    assert codes(site) == ((8, 8) if lost else (4, 4))
+    site.sql("B", "DELETE FROM APP.T WHERE ID = 1")
+    site.sql("A", "UPDATE APP.T SET N = 7 WHERE ID = 1")
+    assert site.rows("B") != site.rows("A")
+    assert codes(site) == (8, 8)
+
+
+def test_a_site_that_switches(site):
+    site.queue_map("B", "A")
+    back = "SUBNAME BACK APP.T OPTIONS HAS LOAD PHASE N START AUTOMATICALLY NO EXIST TARGET NAME APP.T"
+    site.clp(f"CREATE QSUB USING REPLQMAP BA ({back});", "B", "A")
+    assert codes(site) == (0, 0)
+    site.signal("CAPSTOP")
+    site.capture(db="B")
+    site.apply(db="A")
+    site.signal("CAPSTART", "BACK", "B")
+    assert codes(site, "B", "A") == (0, 0)
+    site.capture("stop")
+    site.apply("stop")
+    wait(site, TO_SHOW)
+    assert codes(site, "B", "A") == (0, 0)
+    assert site.run("ASNQCUT", "READY DB=B").rc == 8
