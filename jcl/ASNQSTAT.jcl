@@ -11,8 +11,8 @@ LATENCY = "seconds; asnqstat --help lists the other thresholds"
 
 [codes]
 0 = "the levels agree and all is healthy"
-4 = "a threshold is passed, or an end is unknown"
-8 = "an engine or queue is down, or a level or subscription is wrong"
+4 = "something may hurt later, or an end is unknown"
+8 = "changes are not arriving, or a level is wrong"
 
 [demo]
 code = 0

@@ -84,21 +84,28 @@ def _movement(queue_map: QueueMap) -> Movement | None:
     if not sent or not received:
         return None
     heartbeat = timedelta(milliseconds=send.heartbeat_interval or 0)
-    allowed = heartbeat + max(apply.monitor_interval / 2, SKEW)
-    lag = _lag(capture, apply, received)
+    moved = Movement(_lag(capture, apply, received), heartbeat + max(apply.monitor_interval / 2, SKEW))
+    why = _standstill(moved, sent, received)
+    if not why:
+        return moved
+    if not heartbeat and not _had_work(capture, apply, queue_map.sendq, received, moved.lag):
+        return moved._replace(lag=timedelta(), proven=False)
+    return moved._replace(stalled=why, waiting_at_target=received["QDEPTH"])
+
+
+def _standstill(moved: Movement, sent: Record, received: Record) -> str:
+    """What the last two monitor rows show, if it is that nothing arrives."""
     at_source, at_target = sent.get("XMITQDEPTH") or 0, received["QDEPTH"]
     nothing_yet = received["OLDEST_TRANS"] < NEVER
-    if lag <= allowed and not (nothing_yet and (at_source or at_target)):
-        return Movement(lag, allowed)
-    busy = received["TRANS_APPLIED"] or received["ROWS_APPLIED"]
+    overdue = moved.lag > moved.allowed or (nothing_yet and at_source + at_target > 0)
+    busy = received["TRANS_APPLIED"] + received["ROWS_APPLIED"] > 0
     held_in_channel = at_source and not at_target
-    if busy and not held_in_channel:
-        return Movement(lag, allowed)
-    if not heartbeat and not _had_work(capture, apply, queue_map.sendq, received, lag):
-        return Movement(timedelta(), allowed, proven=False)
-    since = "since Q Apply started" if nothing_yet else f"for {duration(lag.total_seconds())}"
-    why = f"nothing new was applied {since}, with {at_source} messages waiting at the source, {at_target} at the target"
-    return Movement(lag, allowed, why, at_target)
+    if not overdue or (busy and not held_in_channel):
+        return ""
+    since = "since Q Apply started" if nothing_yet else f"for {duration(moved.lag.total_seconds())}"
+    return (
+        f"nothing new was applied {since}, with {at_source} messages waiting at the source, {at_target} at the target"
+    )
 
 
 def _lag(capture: QCapture, apply: QApply, received: Record) -> timedelta:

@@ -197,12 +197,11 @@ class Topology:
         several = "*" in self.address.schema and not start
         engines = dict.fromkeys(start or ([] if several else self.home()))
         unread = []
-        for peer in dict.fromkeys([*(self._homes() if several else ()), *self._peers]):
-            found = list(self._engines(peer).values())
-            engines.update(dict.fromkeys(engine for engine in found if not isinstance(engine, AsnError)))
-            errors = [_reason(error) for error in found if isinstance(error, AsnError)]
-            if errors or not found:
-                unread.append(f"{peer}: {errors[0] if errors else 'it has no control tables.'}")
+        for address in dict.fromkeys([*(self._homes() if several else ()), *self._peers]):
+            readable, reason = self._readable_engines(address)
+            engines.update(dict.fromkeys(readable))
+            if reason:
+                unread.append(f"{address}: {reason}")
         waiting = list(engines)
         maps: dict[QueueMap, None] = {}
         while waiting:
@@ -213,6 +212,13 @@ class Topology:
                         engines[end] = None
                         waiting.append(end)
         return Estate(list(engines), list(maps), unread)
+
+    def _readable_engines(self, address: Address) -> tuple[list[AnyEngine], str]:
+        """And why there is none, or why one is missing."""
+        found = self._engines(address).values()
+        reasons = [_reason(error) for error in found if isinstance(error, AsnError)]
+        readable = [engine for engine in found if not isinstance(engine, AsnError)]
+        return readable, reasons[0] if reasons else "" if readable else "it has no control tables."
 
     # Subscriptions
 

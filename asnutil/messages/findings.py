@@ -128,6 +128,14 @@ NOT_SENT = Entry(
     "Drop the subscription and define it again with ASNCLP.",
     "The two halves of the subscription list different columns.",
 )
+UNREPORTED = Entry(
+    918,
+    REFUSED,
+    "{what} left out {count} row(s) since {since}, and REPORT_EXCEPTIONS=N keeps no record of them.\n"
+    "Compare, and repair what differs: {repair}",
+    "ROWS_NOT_APPLIED counts them, and subscriptions on the queue ignore conflicts. After the repair, HOURS= leaves "
+    "the old counts out.",
+)
 KEY_NOT_UNIQUE = Entry(
     920,
     WARNING,

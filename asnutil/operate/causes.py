@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from asnutil.control.engines import Engine
 from asnutil.control.maps import QueueMap
+from asnutil.control.model import Options
 from asnutil.control.sides import QCAP
 from asnutil.db2.database import Record
 from asnutil.db2.sql import equals
@@ -86,11 +87,7 @@ def _in_apply(queue_map: QueueMap, kind: str, sample: Sample, normal: Sample | N
     settings, interval = queue_map.receive.options, queue_map.apply.monitor_interval.total_seconds()
     agents, elapsed = settings["NUM_APPLY_AGENTS"], sample.rows * interval * 1000
     idle = min(1.0, sample.sleep / (elapsed * max(1, agents)))
-    usual = normal.mean("dbms") if normal and normal.transactions else None
     backlog = f"QDEPTH {sample.depth // sample.rows}"
-
-    def part(name: str) -> str:
-        return f"{PARTS[name]} {sample.mean(name)} of {sample.mean('apply')} ms apply latency"
 
     since_start = (timestamp(sample.first) - timestamp(sample.started)).total_seconds()
     if since_start <= 2 * interval and sample.mean("queue") > max(sample.mean("apply"), since_start * 1000):
@@ -106,6 +103,17 @@ def _in_apply(queue_map: QueueMap, kind: str, sample: Sample, normal: Sample | N
         return Cause(
             "reading the receive queue", evidence, "Enlarge the queue's MQ buffer pool, and check INDXTYPE(MSGID)"
         )
+    return _by_part(kind, sample, normal, settings, idle)
+
+
+def _by_part(kind: str, sample: Sample, normal: Sample | None, settings: Options, idle: float) -> Cause:
+    """By the part of apply latency that took longest. `idle` is the share of their time that the agents slept."""
+    usual = normal.mean("dbms") if normal and normal.transactions else None
+    agents, backlog = settings["NUM_APPLY_AGENTS"], f"QDEPTH {sample.depth // sample.rows}"
+
+    def part(name: str) -> str:
+        return f"{PARTS[name]} {sample.mean(name)} of {sample.mean('apply')} ms apply latency"
+
     if kind == "dbms" or (kind == "workq" and usual is not None and sample.mean("dbms") >= _SLOWER * max(usual, 10)):
         return Cause(
             "slow target",
@@ -184,7 +192,7 @@ def _in_capture(queue_map: QueueMap, sample: Sample, source: Record) -> Cause:
     if not queue_map.capture or not source["elapsed"]:
         why = "it has no monitor row for that time" if queue_map.capture else "its end is unknown"
         return Cause("Q Capture", f"{latency}; {why}", "Read its log" if queue_map.capture else "Give PEERS=")
-    parms, elapsed = queue_map.capture.parameters, source["elapsed"]
+    parms = queue_map.capture.parameters
     if source.get("TRANS_SPILLED"):
         evidence = (
             f"{latency}, TRANS_SPILLED {source['TRANS_SPILLED']}, largest {source['MAX_TRANS_SIZE'] / 2**20:.0f} MB"
@@ -193,6 +201,12 @@ def _in_capture(queue_map: QueueMap, sample: Sample, source: Record) -> Cause:
     if source.get("QFULL_ERROR_COUNT"):
         remedy = "Check the channel and the queue's reader; raise MAXDEPTH or the page set's space"
         return Cause("queue full", f"{latency}, QFULL_ERROR_COUNT {source['QFULL_ERROR_COUNT']}", remedy)
+    return _by_time_spent(sample, source, parms, latency)
+
+
+def _by_time_spent(sample: Sample, source: Record, parms: Options, latency: str) -> Cause:
+    """By what Q Capture spent its time on."""
+    elapsed = source["elapsed"]
     reading = (source.get("LOGREAD_API_TIME") or 0) / elapsed
     publishing = ((source.get("MQPUT_TIME") or 0) + (source.get("MQCMIT_TIME") or 0)) / elapsed
     ends = source.get("NUM_END_OF_LOGS")

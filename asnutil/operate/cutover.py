@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from asnutil.control.findings import Finding, Ignored, catalogs, finding, flow, losses, recoded, wanted
@@ -45,54 +46,67 @@ class Readiness(NamedTuple):
     queues: list[QueueVerdict]
 
     @property
+    def behind(self) -> "Behind":
+        return [(queue.queue_map, queue.progress) for queue in self.queues if queue.progress.obstacles]
+
+    @property
     def ready(self) -> bool:
-        return not any(queue.progress.obstacles for queue in self.queues)
+        return not self.behind
 
     @property
     def findings(self) -> list[Finding]:
         return list(dict.fromkeys(each for queue in self.queues for each in queue.findings))
 
 
-Waiting = Callable[[int, list[tuple[QueueMap, Progress]]], None]  # the seconds so far, and the queues that are behind
+Behind = list[tuple[QueueMap, Progress]]
+Waiting = Callable[[int, Behind], None]  # told the seconds so far
 
 
 def wait_until_ready(
     topology: Topology, question: Question, clock: Clock, seconds: float, waiting: Waiting = lambda *_: None
 ) -> Readiness:
     """Looks until all is ready, or no wait would help, or the time is up. The answer is from one last whole look."""
-    goals: dict[str, Goal] = {}  # AFTER=NOW stays the time of the first look
+    goals: dict[str, Goal] = {}  # by queue map, so that AFTER=NOW stays the time of the first look
     readiness, told = None, -_QUIET
     for poll in clock.polls(seconds):
-        behind = _behind(readiness) if readiness and not poll.last else []
-        if not readiness or not behind or any(progress.hopeless for _, progress in behind):
-            readiness = _look(topology.again() if readiness else topology, question, goals)
-            behind = [(queue.queue_map, queue.progress) for queue in readiness.queues if queue.progress.obstacles]
-            if poll.last or not behind or any(progress.hopeless for _, progress in behind):
+        behind = _quick_look(readiness) if readiness and not poll.last else []
+        if not readiness or not _worth_waiting(behind):
+            readiness = _whole_look(topology.again() if readiness else topology, question, goals)
+            behind = readiness.behind
+            if poll.last or not _worth_waiting(behind):
                 break
         if poll.waited - told >= _QUIET:
             told = poll.waited
             waiting(poll.waited, behind)
-        for db in {engine.db for queue in readiness.queues for engine, _ in queue.queue_map.ends}:
-            db.rollback()  # hold nothing while we sleep
+        _hold_nothing(readiness)
     assert readiness
     return readiness
 
 
-def _behind(readiness: Readiness) -> list[tuple[QueueMap, Progress]]:
-    """A quick look, at the monitor rows alone."""
+def _worth_waiting(behind: Behind) -> bool:
+    return bool(behind) and not any(progress.hopeless for _, progress in behind)
+
+
+def _hold_nothing(readiness: Readiness) -> None:
+    for db in {engine.db for queue in readiness.queues for engine, _ in queue.queue_map.ends}:
+        db.rollback()
+
+
+def _quick_look(readiness: Readiness) -> Behind:
+    """At the monitor rows alone."""
     measured = [(queue.queue_map, measure(queue.queue_map, queue.goal)) for queue in readiness.queues]
     return [(queue_map, progress) for queue_map, progress in measured if progress.obstacles]
 
 
-def _look(topology: Topology, question: Question, goals: dict[str, Goal]) -> Readiness:
-    queue_maps = topology.receiving(question.recvq)
-    for queue_map in queue_maps:
+def _whole_look(topology: Topology, question: Question, goals: dict[str, Goal]) -> Readiness:
+    # The lag comes first: whatever went wrong on the way to that point is then in the tables.
+    measured = {}
+    for queue_map in topology.receiving(question.recvq):
         if str(queue_map) not in goals:
             goals[str(queue_map)] = goal_for(queue_map, question.max_lag, question.after, question.timezone)
-    # Before the rest is read: whatever went wrong on the way to that point is then in the tables.
-    measured = {queue_map: measure(queue_map, goals[str(queue_map)]) for queue_map in queue_maps}
-    carried = {queue_map: topology.carried_by(queue_map) for queue_map in queue_maps}
-    chosen = named([each for its in carried.values() for each in its], question.subnames)
+        measured[queue_map] = measure(queue_map, goals[str(queue_map)])
+    carried = {queue_map: topology.carried_by(queue_map) for queue_map in measured}
+    chosen = named(chain(*carried.values()), question.subnames)
     catalogs.load(chosen)
     names = {subscription.name for subscription in chosen}
     verdicts = []
@@ -100,12 +114,18 @@ def _look(topology: Topology, question: Question, goals: dict[str, Goal]) -> Rea
         own = [subscription for subscription in every if subscription.name in names]
         if own or not question.subnames:
             judged = wanted(own, question.ignored)
-            lasting = list(_faults(queue_map, judged, question))
-            left_out = {each.name for each in every} - {each.name for each in judged}
-            passing = [*_flow(topology, queue_map, judged, question), *_cautions(queue_map, judged, question, left_out)]
-            progress = _with_findings(measured[queue_map], queue_map, lasting, passing)
-            verdicts.append(QueueVerdict(queue_map, goals[str(queue_map)], progress, judged, [*lasting, *passing]))
+            timed = QueueVerdict(queue_map, goals[str(queue_map)], measured[queue_map], judged, [])
+            verdicts.append(_judged(topology, timed, every, question))
     return Readiness(topology, verdicts)
+
+
+def _judged(topology: Topology, timed: QueueVerdict, every: list[Subscription], question: Question) -> QueueVerdict:
+    queue_map, judged = timed.queue_map, timed.subscriptions
+    left_out = {each.name for each in every} - {each.name for each in judged}
+    lasting = list(_faults(queue_map, judged, question))
+    passing = [*_flow(topology, queue_map, judged, question), *_cautions(queue_map, judged, question, left_out)]
+    progress = _with_findings(timed.progress, queue_map, lasting, passing)
+    return timed._replace(progress=progress, findings=[*lasting, *passing])
 
 
 def _with_findings(progress: Progress, queue_map: QueueMap, lasting: list[Finding], passing: list[Finding]) -> Progress:
@@ -127,6 +147,7 @@ def _faults(queue_map: QueueMap, subscriptions: list[Subscription], question: Qu
     if capture := queue_map.capture:
         yield from losses.about_oversize(capture, [queue_map.sendq], capture.time.now - timedelta(hours=question.hours))
     yield from losses.about_skipped(subscriptions)
+    yield from losses.about_unreported(subscriptions, question.hours)
 
 
 def _flow(
@@ -141,6 +162,7 @@ def _flow(
             yield each
     # OLDEST_TRANS moves on without a table that is stopped, loading or spilling.
     yield from map(_as_error, flow.about_states(subscriptions))
+    # An end that answered, but whose subscriptions cannot be read.
     for unknown in dict.fromkeys(each.queue_map for each in subscriptions if each.queue_map.unknown):
         yield from map(_as_error, flow.about_unknown_end(unknown) if unknown != queue_map else ())
 

@@ -64,7 +64,7 @@ def examine(
         with _attempt(health):
             _look_at_queue(health, queue_map, resting, limits)
         with _attempt(health):
-            for each in _of_subscriptions(wanted(subscriptions, ignored), resting, ignored):
+            for each in _of_subscriptions(wanted(subscriptions, ignored), resting, limits, ignored):
                 health.findings.append(each)
                 health.carriers[each] = queue_map
     health.findings.extend(_of_neighbours(topology, judged))
@@ -132,11 +132,14 @@ def _look_at_queue(health: Health, queue_map: QueueMap, resting: Resting, limits
             health.lags[queue_map] = round(moved.lag.total_seconds(), 3)
 
 
-def _of_subscriptions(subscriptions: list[Subscription], resting: Resting, ignored: Ignored) -> Iterator[Finding]:
+def _of_subscriptions(
+    subscriptions: list[Subscription], resting: Resting, limits: Limits, ignored: Ignored
+) -> Iterator[Finding]:
     yield from about_definitions(subscriptions, ignored)
     yield from flow.about_states(subscriptions, resting)
     in_use = [subscription for subscription in subscriptions if not resting.subscription(subscription)]
     yield from losses.about_skipped(in_use)
+    yield from losses.about_unreported(in_use, limits.hours)
     yield from about_constraints(in_use, ignored)
 
 

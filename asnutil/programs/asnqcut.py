@@ -7,14 +7,12 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, SCHEMA, WAIT, Keyword, choice, folded, moment, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
-from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.times import duration, shown, stamp, zone_name
 from asnutil.messages import Message, some
 from asnutil.messages import cutover as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.operate import cutover, restart
-from asnutil.operate.lag import Progress
 from asnutil.operate.restart_points import position
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.operate_keywords import HOURS, SILENCE
@@ -78,7 +76,7 @@ def _ready(job: Job) -> None:
         ignored=given.get(IGNORE) or (),
     )
 
-    def waiting(waited: int, behind: list[tuple[QueueMap, Progress]]) -> None:
+    def waiting(waited: int, behind: cutover.Behind) -> None:
         queues = (f"{queue_map.recvq}: {progress.obstacles[0]}" for queue_map, progress in behind)
         report.say(msg.WAITING(seconds=waited, queues=some(queues, 3)))
 

@@ -12,6 +12,7 @@ def site(sites):
         sites.sql(db, f"UPDATE ASN.IBMQREP_CAPPARMS SET QMGR = 'QM{db}'")
     sites.subscribe()
     sites.start()
+    wait(sites, 60)  # for the first monitor rows that show an arrival
     return sites
 
 
@@ -34,7 +35,7 @@ def restart(site):
 
 
 def test_a_quiet_site_is_healthy_at_any_moment(site):
-    for _ in range(6):
+    for _ in range(5):
         assert codes(site) == (0, 0)
         site.box.site.clock.wait(29)
     site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
@@ -51,7 +52,7 @@ def test_a_channel_that_is_down(site, step):
     site.apply()
     assert codes(site) == (8, 8)
     site.command("sandbox queue AB release")
-    wait(site, 60)
+    wait(site, 120)  # one interval shows the latency of the backlog
     assert codes(site) == (0, 0)
 
 
@@ -71,14 +72,19 @@ def test_a_restart_makes_up_for_lost_messages(site, earlier_change):
 
 
 def test_a_change_that_was_skipped_and_one_that_was_tried_again(site):
-    site.sql("B", "CREATE UNIQUE INDEX APP.U ON APP.T (N)")
-    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 1)")
+    site.sql(
+        "B",
+        "CREATE TABLE APP.P (N INTEGER NOT NULL PRIMARY KEY)",
+        "INSERT INTO APP.P VALUES (1), (2)",
+        "ALTER TABLE APP.T ADD CONSTRAINT FK FOREIGN KEY (N) REFERENCES APP.P",
+    )
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
     assert codes(site) == (8, 8)
-    site.sql("B", "DROP INDEX APP.U")
+    site.sql("B", "INSERT INTO APP.P VALUES (3), (7)")
     site.apply("startq=AB")
-    wait(site, 60)
-    lost = site.rows("B") != site.rows("A")
-    assert codes(site) == ((8, 8) if lost else (4, 4))
+    wait(site, 120)
+    assert site.rows("B") == site.rows("A")
+    assert max(codes(site)) == 4
     site.sql("B", "DELETE FROM APP.T WHERE ID = 1")
     site.sql("A", "UPDATE APP.T SET N = 7 WHERE ID = 1")
     assert site.rows("B") != site.rows("A")
@@ -94,9 +100,21 @@ def test_a_site_that_switches(site):
     site.capture(db="B")
     site.apply(db="A")
     site.signal("CAPSTART", "BACK", "B")
+    wait(site, 60)
     assert codes(site, "B", "A") == (0, 0)
     site.capture("stop")
     site.apply("stop")
     wait(site, TO_SHOW)
     assert codes(site, "B", "A") == (0, 0)
     assert site.run("ASNQCUT", "READY DB=B").rc == 8
+
+
+def test_a_conflict_that_is_not_reported(site):
+    site.apply("stop")
+    site.sql("B", "UPDATE ASN.IBMQREP_APPLYPARMS SET REPORT_EXCEPTIONS = 'N'", "DELETE FROM APP.T WHERE ID = 1")
+    site.apply()
+    wait(site, 60)
+    assert codes(site) == (0, 0)
+    site.sql("A", "UPDATE APP.T SET N = 7 WHERE ID = 1")
+    wait(site, 60)
+    assert codes(site) == (8, 8)

@@ -183,7 +183,7 @@ def _channel(queue_map: QueueMap) -> Iterator[Finding]:
         remedy = f"Look at the channel. On queue manager {capture.queue_manager}: DISPLAY CHSTATUS(*)"
         if moved.waiting_at_target:
             remedy = "Read Q Apply's log. After lost messages (ASN7551E): " + remedies.at("asnqcut RESTART", capture)
-            remedy += " " + remedies.parameter("RECVQ", queue_map.recvq)
+            remedy += " DIRECTION=OUT " + remedies.parameter("RECVQ", queue_map.recvq)
         yield finding(msg.STALLED, queue_map, queue=queue_map, why=moved.stalled, remedy=remedy)
     elif not moved.proven:
         yield finding(msg.NO_HEARTBEAT, queue_map, queue=queue_map, map=send.map_name)

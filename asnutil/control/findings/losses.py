@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from asnutil.control import progress
 from asnutil.control.engines import QApply, QCapture
@@ -56,12 +56,16 @@ def _is_lost(subscription: Subscription, engine: QApply, half: ApplyHalf, group:
     action = half.conflict_action if is_conflict else half.error_action
     if is_conflict and action == Action.FORCE:
         return False
-    if action in (Action.STOP_QUEUE, Action.STOP_ENGINE) and group["REASON"] not in ("LOBXMLTOOBIG", "OKSQLSTATE"):
-        # The transaction stayed on the queue, and is tried again when that is started.
-        received = progress.pulse(engine, half.recvq).row
-        waits = engine.queues[half.recvq].state != QueueState.ACTIVE if half.recvq in engine.queues else False
-        return not waits and not (received and received["QSTART_TIME"] > latest)
-    return True
+    halts = action in (Action.STOP_QUEUE, Action.STOP_ENGINE) and group["REASON"] not in ("LOBXMLTOOBIG", "OKSQLSTATE")
+    return not (halts and _is_tried_again(engine, half.recvq, latest))
+
+
+def _is_tried_again(engine: QApply, recvq: str, failed: str) -> bool:
+    """A transaction that stops its queue stays on it, and is tried again when the queue starts."""
+    end, received = engine.queues.get(recvq), progress.pulse(engine, recvq).row
+    if end and end.state != QueueState.ACTIVE:
+        return True
+    return received is not None and received["QSTART_TIME"] > failed
 
 
 def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: list[Record]) -> Finding:
@@ -82,6 +86,22 @@ def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: 
 
 def _sqlcode(group: Record) -> str:
     return f" (SQLCODE {group['SQLCODE']})" if group["SQLCODE"] else ""
+
+
+def about_unreported(subscriptions: Iterable[Subscription], hours: int) -> Iterator[Finding]:
+    """Where conflicts are ignored and not logged, only the monitor's count shows that changes were left out."""
+    ignoring = (s for s in subscriptions if s.apply and s.apply.conflict_action == Action.IGNORE and not is_two_way(s))
+    for queue_map in dict.fromkeys(subscription.queue_map for subscription in ignoring):
+        engine = queue_map.apply
+        if not engine or engine.parameters.get("REPORT_EXCEPTIONS") != "N":
+            continue
+        since = engine.time.now - timedelta(hours=hours)
+        recent = (equals("RECVQ", queue_map.recvq), f"MONITOR_TIME >= {sql_time(since)}")
+        [total] = engine.rows(engine.side.monitor, "SUM(BIGINT(ROWS_NOT_APPLIED)) AS N", *recent)
+        if total["N"]:
+            what = queue_name(engine, queue_map.recvq)
+            repair = remedies.at("asntrep", queue_map.capture) if queue_map.capture else "ASNTREP, at the source"
+            yield finding(msg.UNREPORTED, what, what=what, count=total["N"], since=shown(since), repair=repair)
 
 
 def about_exceptions(
