@@ -7,6 +7,7 @@ A position in the log is the moment of the record, as an LRSN is.
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from asnutil.db2.statements import Name
@@ -14,7 +15,7 @@ from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.storage import stored_name, table_name
 
 LAYOUT = """
-CREATE TABLE log (number INTEGER PRIMARY KEY, schema, name, before, after);
+CREATE TABLE log (number INTEGER PRIMARY KEY, schema, name, before, after, by_rule);
 CREATE TABLE commits (position INTEGER PRIMARY KEY, began, first, last, authid, plan, origin);
 """
 _IMAGES = {"INSERT": ("", "new"), "UPDATE": ("old", "new"), "DELETE": ("old", "")}
@@ -43,6 +44,7 @@ class Change(NamedTuple):
     table: Name
     before: Image | None  # None for an insert
     after: Image | None  # None for a delete
+    by_rule: bool = False  # a foreign key's delete rule made it
     columns: Sequence[str] = ()  # in the place of both, after an ALTER: those that the table has now
 
 
@@ -71,7 +73,7 @@ def watch(sqlite: sqlite3.Connection, relation: Relation) -> None:
     for verb, (before, after) in _IMAGES.items():
         sqlite.execute(
             f"CREATE TRIGGER {table_name(relation.key, '.LOG.' + verb)} AFTER {verb} ON {table_name(relation.key)}"
-            f" BEGIN INSERT INTO log VALUES (NULL, {schema}, {name},"
+            f" BEGIN INSERT INTO log (schema, name, before, after) VALUES ({schema}, {name},"
             f" {_image(relation, before)}, {_image(relation, after)}); END"
         )
 
@@ -84,7 +86,7 @@ def unwatch(sqlite: sqlite3.Connection, table: Name) -> None:
 def altered(sqlite: sqlite3.Connection, relation: Relation) -> None:
     if relation.table.data_capture:
         sqlite.execute(
-            "INSERT INTO log VALUES (NULL, ?, ?, NULL, ?)", (*relation.key, encode([*relation.table.columns]))
+            "INSERT INTO log (schema, name, after) VALUES (?, ?, ?)", (*relation.key, encode([*relation.table.columns]))
         )
 
 
@@ -121,6 +123,14 @@ def join_updates(sqlite: sqlite3.Connection, relation: Relation, since: int) -> 
             sqlite.execute("DELETE FROM log WHERE number = ?", (deleted,))
 
 
+@contextmanager
+def by_delete_rules(sqlite: sqlite3.Connection) -> Iterator[None]:
+    """Marks what the block logs, for IGNCASDEL and IGNSETNULL."""
+    since = newest(sqlite)
+    yield
+    sqlite.execute("UPDATE log SET by_rule = 1 WHERE number > ?", (since,))
+
+
 def commit(sqlite: sqlite3.Connection, began: int, now: int, writer: Writer) -> None:
     """Give the open transaction its commit record, if it has logged anything."""
     previous = sqlite.execute("SELECT position, last FROM commits ORDER BY position DESC LIMIT 1").fetchall()
@@ -145,9 +155,9 @@ def commits(sqlite: sqlite3.Connection, after: int, limit: int) -> list[Commit]:
 
 
 def changes(sqlite: sqlite3.Connection, transaction: Commit) -> Iterator[Change]:
-    sql = "SELECT schema, name, before, after FROM log WHERE number BETWEEN ? AND ?"
-    for schema, name, before, after in sqlite.execute(sql, (transaction.first, transaction.last)):
+    sql = "SELECT schema, name, before, after, by_rule FROM log WHERE number BETWEEN ? AND ?"
+    for schema, name, before, after, by_rule in sqlite.execute(sql, (transaction.first, transaction.last)):
         if after and after.startswith("["):
-            yield Change((schema, name), None, None, decode(after))
+            yield Change((schema, name), None, None, columns=decode(after))
         else:
-            yield Change((schema, name), before and decode(before), after and decode(after))
+            yield Change((schema, name), before and decode(before), after and decode(after), bool(by_rule))

@@ -128,25 +128,32 @@ class Apply(Engine):
         self.set_state("RECVQUEUES", {"RECVQ": recvq}, "I", why)
 
     def obey(self, verb: str, value: str) -> None:
-        if verb in ("SPILLSUB", "RESUMESUB"):
-            recvq, _, name = value.partition(":")
-            target, needed = self.targets.get((recvq, name)), "A" if verb == "SPILLSUB" else "S"
-            if not target or target.state != needed:
-                raise msg.NO_SUCH.error(engine=self.address, what=f"subscription {value} in state {needed}")
-            if verb == "SPILLSUB":
-                loads.spill(self, target, "S", msg.SUBSCRIPTION_STATE(name=name, state="S"))
-            else:
-                self.move(target, "F", msg.SUBSCRIPTION_STATE(name=name, state="F"))
-            return
-        for row in self.chosen_queues(value):
-            recvq = row["RECVQ"]
-            active = recvq in self.queues and self.queues[recvq].active
-            if verb == "STOPQ":
-                self._stop_queue(recvq, msg.QUEUE_STOPPED(queue=recvq))
-            elif verb == "STARTQ" and not active:
-                self._start_queue(row)
-            elif verb == "REINITQ" and active:
-                self._read_targets(recvq)
+        if verb == "SPILLSUB":
+            target = self._named(value, "A")
+            loads.spill(self, target, "S", msg.SUBSCRIPTION_STATE(name=target.name, state="S"))
+        elif verb == "RESUMESUB":
+            target = self._named(value, "S")
+            self.move(target, "F", msg.SUBSCRIPTION_STATE(name=target.name, state="F"))
+        else:
+            for row in self.chosen_queues(value):
+                self._work_queue(verb, row)
+
+    def _named(self, queue_and_name: str, state: str) -> Target:
+        recvq, _, name = queue_and_name.partition(":")
+        target = self.targets.get((recvq, name))
+        if not target or target.state != state:
+            raise msg.NO_SUCH.error(engine=self.address, what=f"subscription {queue_and_name} in state {state}")
+        return target
+
+    def _work_queue(self, verb: str, row: Record) -> None:
+        recvq = row["RECVQ"]
+        active = recvq in self.queues and self.queues[recvq].active
+        if verb == "STOPQ":
+            self._stop_queue(recvq, msg.QUEUE_STOPPED(queue=recvq))
+        elif verb == "STARTQ" and not active:
+            self._start_queue(row)
+        elif verb == "REINITQ" and active:
+            self._read_targets(recvq)
 
     # Working
 
@@ -262,7 +269,10 @@ class Apply(Engine):
             self.forget()
             if halt.exception:
                 self.insert("EXCEPTIONS", **halt.exception)
-            self.stop(halt.why) if halt.action == "S" else self._stop_queue(recvq, halt.why)
+            if halt.action == "S":
+                self.stop(halt.why)
+            else:
+                self._stop_queue(recvq, halt.why)
             return False
         return True
 

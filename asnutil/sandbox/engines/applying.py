@@ -77,7 +77,7 @@ class Transaction:
         count(self.counts, "ROWS_APPLIED" if applied else "ROWS_NOT_APPLIED")
         count(self.counts, "SPILLEDROWSAPPLIED", applied and self.spilled)
         if trouble:
-            self._settle(target, before, after, trouble)
+            self._handle(target, before, after, trouble)
 
     def _write(self, target: Target, before: Image | None, after: Image | None) -> Trouble | None:
         writing = Writing(self.apply.db, target)
@@ -113,7 +113,7 @@ class Transaction:
         """Rises with each change, and leaves room for one more after it."""
         return lsn((self.body["began"] << 32) + 2 * self._rows)
 
-    def _settle(self, target: Target, before: Image | None, after: Image | None, trouble: Trouble) -> None:
+    def _handle(self, target: Target, before: Image | None, after: Image | None, trouble: Trouble) -> None:
         is_error = trouble.reason == "SQLERROR"
         action = target.error_action if is_error else target.conflict_action
         if trouble.sqlstate in target.accepted:

@@ -78,20 +78,20 @@ class Capture(Engine):
             memory.position, memory.lowest, memory.catching_up_to = max(self.now, self.db.log_end()), 0, 0
         elif options.lsn is not None:
             self._go_to(options.lsn, options.maxcmtseq)
-        if cold or options.lsn is not None:
-            for queue in self.queues.values():
-                self.store.remove(queue.queue, place=Place.UNSENT)
-            self.queues.clear()
-        rows = self.select("SENDQUEUES")
-        for gone in self.queues.keys() - {row["SENDQ"] for row in rows}:
-            del self.queues[gone]
-        for row in rows:
-            self.read_queue(row).active = False
-            if row["STATE"] == "A" or memory.settings.get("STARTALLQ") == "Y":
-                self.start_queue(row)
+        self._open_queues(anew=cold or options.lsn is not None)
         signals.read_definitions(self, restart=cold, announce=options.lsn is not None)
         if cold:
             signals.obey_pending(self)
+
+    def _open_queues(self, anew: bool) -> None:
+        rows = self.select("SENDQUEUES")
+        kept = set() if anew else {row["SENDQ"] for row in rows}
+        for sendq in self.queues.keys() - kept:
+            self.store.remove(self.queues.pop(sendq).queue, place=Place.UNSENT)
+        for row in rows:
+            self.read_queue(row).active = False
+            if row["STATE"] == "A" or self.memory.settings.get("STARTALLQ") == "Y":
+                self.start_queue(row)
 
     def _go_to(self, first: int, last_sent: int) -> None:
         now = max(self.now, self.db.log_end())
@@ -244,7 +244,8 @@ class Capture(Engine):
     def _publish(self, source: Source, change: log.Change, commit: log.Commit, messages: dict[str, int]) -> None:
         queue = self.queues[source.sendq]
         before, after = selected(source, self.db, change.before), selected(source, self.db, change.after)
-        if before is None and after is None:
+        repeated = change.by_rule and (source.ignores_set_null if change.after else source.ignores_cascades)
+        if repeated or (before is None and after is None):
             return count(queue.counts, "ROWS_SKIPPED")
         if after is None and source.suppress_deletes:
             return count(queue.counts, "DELROWS_SUPPRESSED")

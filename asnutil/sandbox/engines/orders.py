@@ -56,13 +56,10 @@ def _described(apply: "Apply", recvq: str, kind: str, body: Record) -> None:
         return
     if kind == "column":
         _add_column(apply, held, body["column"], body["definition"])
+        if not body["following"]:
+            follow(apply, held, "ADDCOL", body["column"])
     elif kind == "key":
-        for column, name in held.copied.items():
-            apply.update("TRG_COLS", held.where | {"TARGET_COLNAME": column}, IS_KEY="NY"[name in source["key"]])
-    if kind != "refresh" and not body["following"]:
-        columns = [body["column"]] if kind == "column" else source["key"]
-        there = {name: column for column, name in held.copied.items()}
-        follow(apply, held, "ADDCOL" if kind == "column" else "REDEFINE_REPL_KEY", *(there.get(c, c) for c in columns))
+        _set_key(apply, held, source["key"], body["following"])
     target = apply.hold(_checked(apply, recvq, source)._replace(state=held.state))
     if target.state in ("E", "D") and source["state"] == "A":  # Q Capture's answer was lost
         _loaded(apply, target)
@@ -110,6 +107,14 @@ def _add_column(apply: "Apply", target: Target, name: str, definition: str) -> N
         number = [*table.columns, name].index(name)
         names = {"SOURCE_COLNAME": name, "TARGET_COLNAME": name}
         apply.insert("TRG_COLS", **target.where, **names, TARGET_COLNO=number, IS_KEY="N", MAPPING_TYPE="R")
+
+
+def _set_key(apply: "Apply", target: Target, key: list[str], following: bool) -> None:
+    for column, name in target.copied.items():
+        apply.update("TRG_COLS", target.where | {"TARGET_COLNAME": column}, IS_KEY="Y" if name in key else "N")
+    if not following:
+        here = {name: column for column, name in target.copied.items()}
+        follow(apply, target, "REDEFINE_REPL_KEY", *(here.get(name, name) for name in key))
 
 
 def follow(apply: "Apply", target: Target, subtype: str, *columns: str) -> None:

@@ -7,8 +7,6 @@ from asnutil.db2.model import Key, Table
 from asnutil.sandbox.engines import formulas
 from asnutil.sandbox.log import Image
 
-_NOT_DONE = ("CHANGE_CONDITION", "IGNCASDEL", "IGNSETNULL")
-
 
 class Unfit(Exception):
     """Why a subscription cannot run."""
@@ -32,6 +30,8 @@ class Source(NamedTuple):
     changed_only: bool
     suppress_deletes: bool
     adds_columns: bool
+    ignores_cascades: bool
+    ignores_set_null: bool
 
     @property
     def source(self) -> Key:
@@ -46,9 +46,8 @@ def source_from(row: Record, columns: list[Record], table: Table | None, db: Dat
         raise Unfit(f"{table} lacks DATA CAPTURE CHANGES")
     if row["SUBTYPE"] not in ("U", "B"):
         raise Unfit(f"the stand-in does not do SUBTYPE {row['SUBTYPE']}")
-    for name in _NOT_DONE:
-        if row.get(name) not in (None, "", "N"):
-            raise Unfit(f"the stand-in does not do {name}")
+    if row.get("CHANGE_CONDITION"):
+        raise Unfit("the stand-in does not do CHANGE_CONDITION")
     subscribed = {column["SRC_COLNAME"]: column for column in columns}
     if missing := sorted(subscribed.keys() - table.columns.keys()):
         raise Unfit(f"{table} has no column {missing[0]}")
@@ -74,6 +73,8 @@ def source_from(row: Record, columns: list[Record], table: Table | None, db: Dat
         changed_only=row["CHANGED_COLS_ONLY"] == "Y",
         suppress_deletes=row["SUPPRESS_DELETES"] == "Y",
         adds_columns=row.get("REPL_ADDCOL") == "Y",
+        ignores_cascades=row.get("IGNCASDEL") == "Y",
+        ignores_set_null=row.get("IGNSETNULL") == "Y",
     )
     selected(source, db, dict.fromkeys(table.columns))
     return source

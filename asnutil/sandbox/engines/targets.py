@@ -111,14 +111,7 @@ class Writing:
     def apply(self, old: Image | None, new: Image | None, audit: Record) -> str:
         """The kind of conflict, if there is one. Then nothing was written."""
         if old is None:
-            assert new is not None
-            try:
-                self.insert(new | self.marks(audit, None))
-            except SqlError as error:
-                if error.sqlcode != DUPLICATE_KEY or not self._exists(self._key(new)):
-                    raise
-                return "DUPLICATE"
-            return ""
+            return self._add((new or {}) | self.marks(audit, None))
         changed = {} if new is None else {name: value for name, value in new.items() if value != old.get(name)}
         expected = self._key(old) | self._checked(old, changed)
         if new is None:
@@ -127,6 +120,15 @@ class Writing:
             sent = changed if changed and self.target.source.get("changed_only") else self._but_same_key(old, new)
             found = self._update(sent | self.marks(audit, old), expected)
         return "" if found else "CHECKFAILED" if self._exists(self._key(old)) else "NOTFOUND"
+
+    def _add(self, row: Image) -> str:
+        try:
+            self.insert(row)
+        except SqlError as error:
+            if error.sqlcode != DUPLICATE_KEY or not self._exists(self._key(row)):  # another index: an error
+                raise
+            return "DUPLICATE"
+        return ""
 
     def force(self, old: Image | None, new: Image | None, audit: Record, displace: bool = False) -> None:
         """Make the row what the change left, whatever it is now."""

@@ -143,8 +143,7 @@ class Engines:
     def _step(self, address: Address, report: bool) -> bool:
         try:
             engine = self.engine(address)
-        except AsnError:  # its subsystem is gone
-            self.store.remember(address, False, "{}")
+        except AsnError:  # its subsystem is down, and it waits for it
             return False
         try:
             with engine.step():

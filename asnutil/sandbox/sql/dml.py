@@ -35,9 +35,13 @@ def complete(subsystem: Subsystem, change: Change, cursor: sqlite3.Cursor) -> in
     relation, rows = subsystem.existing(change.target), cursor.fetchall()
     if change.returns == "replacements":
         _replace(subsystem, relation, rows, change.watched)
+        return len(rows)
+    records = [dict(zip(change.watched, row, strict=True)) for row in rows]
+    if change.returns == "inserted":
+        integrity.inserted(subsystem, relation, records)
     else:
-        check = integrity.inserted if change.returns == "inserted" else integrity.deleted
-        check(subsystem, relation, [dict(zip(change.watched, row, strict=True)) for row in rows])
+        with log.by_delete_rules(subsystem.sqlite):
+            integrity.deleted(subsystem, relation, records)
     return len(rows)
 
 

@@ -108,6 +108,7 @@ def test_foreign_keys_are_suspended_until_both_tables_are_loaded(sites):
     sites.sql("A", "INSERT INTO APP.CHILD VALUES (7, 1)")
     sites.subscribe("HAS LOAD PHASE E")
     sites.subscribe(table="APP.CHILD", name="CHILD")
+    sites.sql("A", "UPDATE ASN.IBMQREP_SUBS SET IGNCASDEL = 'Y'")
     sites.start()
     assert sites.rows("B", "APP.CHILD") == [(7, 1)] and sites.control("B", "SAVERI", "TABNAME") == ["CHILD"]
     assert "ASN7606I" not in sites.control("B", "TARGETS", "STATE_INFO")
@@ -118,4 +119,4 @@ def test_foreign_keys_are_suspended_until_both_tables_are_loaded(sites):
     )
     assert "-530" in sites.run("ASNSQL", "DB=B", "INSERT INTO APP.CHILD VALUES (8, 9);", rc=12).text
     sites.sql("A", "DELETE FROM APP.T WHERE ID = 1")
-    assert sites.rows("B", "APP.CHILD") == []
+    assert sites.rows("B", "APP.CHILD") == [] and not sites.control("B", "EXCEPTIONS", "REASON")
