@@ -11,7 +11,7 @@ from asnutil.batch.job import Job
 from asnutil.db2.database import Database
 from asnutil.db2.plan import Edit
 from asnutil.db2.sql import quoted
-from asnutil.messages import REFUSED, AsnError, highest
+from asnutil.messages import REFUSED, AsnError, highest, passwords
 from asnutil.messages import batch as msg
 from asnutil.zos.files import is_data_set
 
@@ -91,7 +91,7 @@ class Log:
     def flush(self, *notes: str) -> None:
         """Bring the log up to date, and add lines that the report does not have."""
         with self._flushing:
-            self._pending += [*self._unlogged(), *notes]
+            self._pending += [*self._unlogged(), *(passwords.masked("\n".join(notes)).split("\n") if notes else ())]
             if self._pending:
                 self._job.files.append(self.location, self._pending)
                 self._pending = []

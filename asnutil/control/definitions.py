@@ -5,6 +5,8 @@ z/OS cells give the level that brings the item, or - for never; a ? means that i
 platform and not confirmed. A table with no columns is known only by name. A note may start with luw. or zos.:
 
     optional[=level]    a correct site may lack it [below that level]
+    was_type=           an earlier type, from which IBM widens the column without converting its values
+    needed_from=n.n     Db2's own code of that version fails without it
     on_demand           made with new control tables; otherwise only when a subscription needs it
     schema=ASN          one copy serves every schema
     data_capture, volatile, identity, type=, default=
@@ -40,6 +42,8 @@ class Leeway(NamedTuple):
     any_default: bool = False
     any_nullability: bool = False
     also_columns: tuple[str, ...] = ()
+    was_types: tuple[DataType, ...] = ()
+    needed_from: tuple[int, ...] = ()  # the version of Db2
 
 
 class TableDefinition(NamedTuple):
@@ -65,6 +69,15 @@ class ValueChange(NamedTuple):
     new: str
 
 
+class _ColumnChange(NamedTuple):
+    level: Level
+    table: str
+    column: str
+    kind: str
+    old: str
+    new: str
+
+
 class _Line(NamedTuple):
     cells: list[str]
     since: Level | None
@@ -85,6 +98,8 @@ class _Line(NamedTuple):
             any_default="any_default" in notes,
             any_nullability="any_nullability" in notes,
             also_columns=_listed(notes.get("also_columns")),
+            was_types=tuple(map(_type, _listed(notes.get("was_type")))),
+            needed_from=tuple(map(int, notes["needed_from"].split("."))) if "needed_from" in notes else (),
         )
 
 
@@ -96,19 +111,25 @@ def built_in(component: str, platform: Platform, level: Level) -> Definition:
         if len(line.cells) == 1:
             groups.append([])
         groups[-1].append(line)
-    familiar = {f"{row[2]}.{row[6]}" for row in data.rows("changes") if row[4] == "rename"}
+    familiar = {f"{change.table}.{change.new}" for change in _changes(platform) if change.kind == "rename"}
     for head, *items in groups:
         familiar.update([head.cells[0]], (f"{head.cells[0]}.{item.cells[0]}" for item in items))
     tables = {head.cells[0]: _table(head, items, platform, level) for head, *items in groups if head.within(level)}
     return Definition(level, tables, frozenset(familiar))
 
 
-def value_changes(table: str, platform: Platform, above: Level, up_to: Level) -> list[ValueChange]:
+def value_changes(kind: str, platform: Platform, above: Level, up_to: Level) -> list[ValueChange]:
+    """Those of one kind in data/changes.txt that the levels in this range bring."""
     return [
-        ValueChange(levels.parse(level), table, column, None if old == "*" else old, new)
-        for on, level, of, column, change, old, new in data.rows("changes")
-        if (on, of, change) == (platform, table, "set") and above < levels.parse(level) <= up_to
+        ValueChange(change.level, change.table, change.column, None if change.old == "*" else change.old, change.new)
+        for change in _changes(platform)
+        if change.kind == kind and above < change.level <= up_to
     ]
+
+
+@cache
+def _changes(platform: Platform) -> list[_ColumnChange]:
+    return [_ColumnChange(levels.parse(level), *rest) for on, level, *rest in data.rows("changes") if on == platform]
 
 
 def _lines(component: str, platform: Platform) -> Iterator[_Line]:
@@ -121,7 +142,7 @@ def _lines(component: str, platform: Platform) -> Iterator[_Line]:
 
 def _table(head: _Line, items: list[_Line], platform: Platform, level: Level) -> TableDefinition:
     name = head.cells[0]
-    changes = [row for row in data.rows("changes") if row[0] == platform and row[2] == name]
+    changes = [change for change in _changes(platform) if change.table == name]
     columns, indexes = {}, []
     leeway: dict[str | tuple[str, ...], Leeway] = {}
     for item in items:
@@ -138,21 +159,21 @@ def _table(head: _Line, items: list[_Line], platform: Platform, level: Level) ->
     return TableDefinition(table, leeway, head.inferred, "on_demand" in head.notes)
 
 
-def _column(line: _Line, changes: list[list[str]], platform: Platform, level: Level) -> tuple[Column, Leeway]:
+def _column(line: _Line, changes: list[_ColumnChange], platform: Platform, level: Level) -> tuple[Column, Leeway]:
     name, data_type, not_null, default = line.cells
     leeway = line.leeway(level)
     if "default" in line.notes:
         leeway = leeway._replace(also_defaults=(*leeway.also_defaults, _default(default)))
     data_type, default = line.notes.get("type", data_type), line.notes.get("default", default)
-    for _, since, _, column, change, _, new in changes:
-        if column != line.cells[0]:
+    for change in changes:
+        if change.column != line.cells[0]:
             continue
-        reached = levels.parse(since) <= level
-        if change == "type" and reached:
+        reached, new = change.level <= level, change.new
+        if change.kind == "type" and reached:
             data_type = new
-        elif change == "rename" and level in levels.known(platform, "undated") and not reached:
+        elif change.kind == "rename" and level in levels.known(platform, "undated") and not reached:
             leeway = leeway._replace(also_names=(new,))
-        elif change == "rename":
+        elif change.kind == "rename":
             name, other = (new, name) if reached else (name, new)
             leeway = leeway._replace(names_at_other_levels=(other,))
     generated: Literal["", "ALWAYS"] = "ALWAYS" if "identity" in line.notes else ""

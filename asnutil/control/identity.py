@@ -6,7 +6,7 @@ from asnutil.control.state import Control
 from asnutil.db2.plan import count_is, on_server
 from asnutil.db2.sql import equals, literals
 
-_OWN_NAMES = ("QMGR", "RESTARTQ", "ADMINQ")
+OWN_NAMES = ("QMGR", "RESTARTQ", "ADMINQ")
 
 
 def identity(control: Control, queues: Collection[str] = ()) -> list[str]:
@@ -17,7 +17,7 @@ def identity(control: Control, queues: Collection[str] = ()) -> list[str]:
     """
     conditions = [on_server(control.db.server)]
     if len(control.parameter_rows) == 1:
-        names = [equals(column, control.parms[column]) for column in _OWN_NAMES if column in control.parms]
+        names = [equals(column, control.parms[column]) for column in OWN_NAMES if column in control.parms]
         conditions.append(count_is(control.name(control.side.parms), 1, *names))
     if queues:
         named = f"{control.side.queue} IN ({literals(sorted(queues))})"

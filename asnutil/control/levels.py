@@ -43,3 +43,16 @@ def known(platform: Platform, note: str | None = None) -> list[Level]:
 def first(platform: Platform) -> Level:
     """The level that a migration from 1021 activates by itself."""
     return known(platform)[0]
+
+
+def upgradable(platform: Platform) -> list[Level]:
+    """The levels below 1021 from which asnutil upgrades."""
+    return [parse(level) for on, level, job in data.rows("older") if on == platform and job == "ASNCATM"]
+
+
+def way_up(platform: Platform, level: Level) -> list[str]:
+    """IBM's jobs from a level below 1021 to one that asnutil takes."""
+    rows = [(parse(start), job) for on, start, job in data.rows("older") if on == platform]
+    start = next((start for start, _ in rows if start >= level), V1021)
+    unlisted = [f"ask IBM for the way from {level} to {start}"] if start != level else []
+    return unlisted + [job for its, job in rows if its >= level and job != "ASNCATM"]

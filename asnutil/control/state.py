@@ -86,7 +86,8 @@ class Control(NamedTuple):
         """The levels, if they are those of a release that asnutil knows."""
         found = self.levels
         if found.arch < V1021:
-            raise msg.TOO_OLD.error(control=self, level=found.arch.arch)
+            jobs = [*levels.way_up(self.db.platform, found.arch), f"ASNCATM UPGRADE {self.side.name}"]
+            raise msg.TOO_OLD.error(control=self, level=found.arch.arch, jobs=", then ".join(jobs))
         if found.arch not in (V1021, V1140):
             raise msg.UNKNOWN_RELEASE.error(control=self, level=found.arch.arch)
         return found
@@ -121,6 +122,10 @@ class Survey:
     @cached_property
     def reorg_pending(self) -> set[Key]:
         return catalog.reorg_pending(self.db, self._selection._replace(name_like="IBM%"))
+
+    @cached_property
+    def pending_changes(self) -> dict[Key, list[str]]:
+        return catalog.pending_changes(self.db, self._selection._replace(name_like="IBM%"))
 
     @cached_property
     def tablespaces(self) -> dict[tuple[str, str], Tablespace]:

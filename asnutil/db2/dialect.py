@@ -21,6 +21,9 @@ class Query(NamedTuple):
 class Dialect(Protocol):
     TABLES: Query  # kind, database, table space, data capture flag, incomplete flag
     COLUMNS: Query  # position, then what column() takes
+    COLUMN_NAME: str  # in COLUMNS
+    COLUMN_TYPE: str
+    TYPE_NAMES: dict[str, str]  # ours, where the catalog has another
     INDEXES: Query  # index schema, index name, unique rule, position, column, order; a row per key column
     FOREIGN_KEYS: Query  # by child: the fields of catalog._ForeignKeyRow; a row per column
     TRIGGERS: Query  # the fields of a Trigger

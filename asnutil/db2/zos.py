@@ -18,6 +18,7 @@ COLUMNS = Query(
     "SYSIBM.SYSCOLUMNS",
     "NAME NOT LIKE 'DB2_GENERATED_%'",  # Db2's own, for LOBs and XML. A site's hidden column holds its data
 )
+COLUMN_NAME, COLUMN_TYPE = "NAME", "COLTYPE"
 INDEXES = Query(
     "I.TBCREATOR",
     "I.TBNAME",
@@ -207,7 +208,7 @@ def reorg(table: Table) -> str:
 
 
 def hazards(table: Table, old: Column | None, new: Column) -> tuple[str, ...]:
-    found = ["The table space goes into advisory REORG status; reorganise it when convenient."]
+    found = [f"Table space {table.database}.{table.tablespace} goes into advisory REORG status; reorganise it later."]
     if old or (new.default or "").startswith("CURRENT"):
         found.append("Packages that use the table become invalid; bind them before the engine starts.")
     if old and any(old.name in index.columns for index in table.indexes):

@@ -23,9 +23,9 @@ NOT_A_LEVEL = Entry(
 TOO_OLD = Entry(
     303,
     REFUSED,
-    "{control} is at ARCH_LEVEL {level}. Bring it to 1021 first: IBM's ASNQMZ10 leads to 100Z, ASNQ1001 to 1001 "
-    "and ASNQ1021 to 1021 (on LUW, the scripts in samples/repl/mig10 and mig1021).",
-    "The migrations below 1021 convert stored log positions, which asnutil does not do.",
+    "{control} is at ARCH_LEVEL {level}. Migrate it first: {jobs}.",
+    "On LUW, ASNCATM upgrades from 0973 and 1001. The earlier steps, and those of z/OS, convert stored log positions "
+    "by rules that IBM has not published in full.",
 )
 UNKNOWN_RELEASE = Entry(
     304,

@@ -225,7 +225,7 @@ REFUSED_PLAN = Entry(
     370,
     REFUSED,
     "No script was written for {schema}, and nothing ran. Remove the causes above and run the job again.",
-    "Whatever is known to fail is reported before the first statement. A script from an earlier run is still there.",
+    "Whatever is known to fail is reported before the first statement.",
 )
 STEPS_LEFT = Entry(
     371,
@@ -355,4 +355,86 @@ FILLED_TOO_LONG = Entry(
     FAILED,
     "{member}, line {line}: with its placeholders filled, the line passes column {column}.",
     "z/OS would ignore the rest of it. Split the line in a copy of the member.",
+)
+
+# Neighbours, queues and older levels
+OTHER_SCHEMAS = Entry(428, DONE, "{db} has {what} control tables in: {schemas}.", "Give one of these as SCHEMA=.")
+OTHERWISE_CLEAN = Entry(
+    429,
+    DONE,
+    "{control}: apart from what is named above, the tables match level {level}.",
+    "What is named above cannot be repaired by this job.",
+)
+BACKLOG = Entry(
+    430,
+    REFUSED,
+    "{control} last saw messages waiting on {queues}, and older code may not be able to read them. "
+    "Stop Q Capture and let Q Apply drain them. If MQ shows that the queues are empty, give ALLOW=BACKLOG.",
+    "Only the newest monitor row of each queue counts. A script makes the same test when it runs.",
+)
+STILL_SENDING = Entry(
+    431,
+    REFUSED,
+    "{capture} would go on sending format {sent} to {recvq}, which Q Apply cannot read at {level}. "
+    "First stop that Q Capture and run: {job}. Or give ALLOW=BACKLOG.",
+    "Q Capture sends the format that it last agreed with Q Apply. Falling back that Q Capture as a whole serves too.",
+)
+SENDER_UNKNOWN = Entry(
+    432,
+    WARNING,
+    "It is not known whether the Q Capture of {recvq} sends a format above {level}: {reason}",
+    "An end that cannot be reached never blocks a fall-back. Before it starts again, run ASNQFALL APPLY_LEVEL= there.",
+)
+RESTARTQ_TAKEN = Entry(
+    433,
+    REFUSED,
+    "{other} already keeps its restart message on {queue} of {manager}. Give another RESTARTQ=.",
+    "Two Q Captures would overwrite each other's place in the log, and skip changes after a restart.",
+)
+BLOCKED_BY_PENDING = Entry(
+    434,
+    REFUSED,
+    "Table space {tablespace} has pending changes ({options}), so Db2 refuses to alter {table}. "
+    "Run REORG TABLESPACE {tablespace} SHRLEVEL REFERENCE, or ALTER TABLESPACE {tablespace} DROP PENDING CHANGES.",
+    "The ALTER would fail with -20385. SYSIBM.SYSPENDINGDDL lists the changes.",
+)
+PENDING_CHANGES = Entry(
+    435,
+    WARNING,
+    "Table space {tablespace} has pending changes ({options}), which would stop an upgrade that alters {table}. "
+    "Run REORG TABLESPACE {tablespace} SHRLEVEL REFERENCE before the change window.",
+    "An ALTER of the table would fail with -20385. SYSIBM.SYSPENDINGDDL lists the changes.",
+)
+SET_TOO_NEW = Entry(
+    436,
+    REFUSED,
+    "Subscription sets are above the level of their Apply, which is {level}: {sets}. Migrate the Apply tables.",
+    "IBMSNAP_SUBS_SET.ARCH_LEVEL is above IBMSNAP_APPLEVEL.ARCH_LEVEL. IBM's scripts are in samples/repl/mig1021.",
+)
+KEPT_IN_OWN_SCHEMA = Entry(
+    437,
+    DONE,
+    "{table} is in schema {schema}, and not in ASN.",
+    "Debezium sets up its sites in this way, and Capture runs there. IBM's administration tools look in ASN.",
+)
+NEEDED_BY_NEWER_CODE = Entry(
+    438,
+    WARNING,
+    "Table {table} lacks {column}, without which the Capture of Db2 12.1's recent fix packs stops with -206. "
+    "Add it with the fix pack scripts in samples/repl/mig1140.",
+    "IBM added the column with no new level. The Capture of an earlier release does not read it.",
+)
+OLD_FORMAT = Entry(
+    439,
+    WARNING,
+    "{control} has COMPATIBILITY {level}, which stays. Before it starts on the new code, bring every Q Apply to 1001 "
+    "or above, and raise COMPATIBILITY and each APPLY_LEVEL to match.",
+    "1001 is the oldest message format that 1021 and 1140 code is known to send.",
+)
+NARROW_CCD = Entry(
+    440,
+    WARNING,
+    "These columns of CCD targets hold log positions of fewer than 16 bytes: {columns}. "
+    "Alter each to VARCHAR(16) FOR BIT DATA and reorganise its table before Q Apply starts.",
+    "Q Apply would fail with ASN7707E. They are users' tables, whose readers may rely on the old length.",
 )

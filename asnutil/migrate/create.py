@@ -1,14 +1,15 @@
 """New control tables, with their level active. A run that stopped halfway is completed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from asnutil.control.definitions import Definition, value_changes
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QCAP
-from asnutil.control.state import Control, Levels, Survey
+from asnutil.control.state import Control, Levels, Survey, matching_schemas
+from asnutil.db2.database import Record
 from asnutil.db2.model import Table
-from asnutil.db2.plan import Step
-from asnutil.db2.sql import insert
+from asnutil.messages import AsnError
 from asnutil.messages import migrate as msg
 from asnutil.migrate import target
 from asnutil.migrate.migration import Migration, Options, Work, assemble, examine
@@ -28,20 +29,38 @@ def create(
     definition, caveats = target.definition(control.side, control.db.platform, level, knowledge)
     function_level = None if level == V1021 else level
     after = Levels(min(level, V1140), function_level, function_level, None, V1021 if control.side == QCAP else None)
-    row = parameter_row(control, definition, settings)
-    before, last = None, []
+    row: Record | None = parameter_row(control, definition, settings)
+    before = None
     if control.parameter_rows:
-        before = control.levels
-        differing = [f"{c} {control.parms.get(c)}" for c in settings if control.parms.get(c) != settings[c]]
-        if differing or before[:3] != after[:3]:
-            raise msg.ALREADY_THERE.error(control=control, values=", ".join(differing) or f"level {before.active}")
-        after = before
+        before = after = _as_asked(control, settings, after)
+        row = None
     else:
-        last = [Step(insert(control.name(control.side.parms), row), "insert parameters", f"level {level}")]
-        whole = {name: table._replace(on_demand=False) for name, table in definition.tables.items()}
-        definition = definition._replace(tables=whole)
+        every_table = {name: table._replace(on_demand=False) for name, table in definition.tables.items()}
+        definition = definition._replace(tables=every_table)
     gaps, findings = examine(survey, control, definition, everything=True)
-    return assemble(survey, control, Work(gaps, last=last), options, (before, after), notes + caveats + findings)
+    return assemble(survey, control, Work(gaps, new_row=row), options, (before, after), notes + caveats + findings)
+
+
+def _as_asked(control: Control, settings: Mapping[str, object], asked: Levels) -> Levels:
+    """The levels of tables that already have their parameter row, which is never overwritten."""
+    held, row = control.levels, control.parms
+    differing = [f"{column} {row.get(column)}" for column, value in settings.items() if row.get(column) != value]
+    if differing or (held.arch, held.current, held.tables) != (asked.arch, asked.current, asked.tables):
+        raise msg.ALREADY_THERE.error(control=control, values=", ".join(differing) or f"level {held.active}")
+    return held
+
+
+def refuse_shared_restart_queue(control: Control, settings: Mapping[str, object]) -> None:
+    """Of a new Q Capture, against the others on its server. One that cannot be read stops nothing."""
+    if control.side != QCAP or control.parameter_rows:
+        return
+    manager, queue = settings["QMGR"], settings["RESTARTQ"]
+    for schema in matching_schemas(control.db, "*", [QCAP.parms]):
+        other, rows = control._replace(schema=schema), []
+        with suppress(AsnError):
+            rows = other.read(QCAP.parms, "QMGR, RESTARTQ", "WITH UR")
+        if any((row["QMGR"], row["RESTARTQ"]) == (manager, queue) for row in rows):
+            raise msg.RESTARTQ_TAKEN.error(other=other, queue=queue, manager=manager)
 
 
 def as_created(control: Control, migration: Migration, settings: Mapping[str, object], knowledge: Knowledge) -> Control:
@@ -70,6 +89,8 @@ def parameter_row(control: Control, definition: Definition, settings: Mapping[st
 def _as_if_upgraded(control: Control, table: Table, level: Level) -> dict[str, object]:
     return {
         change.column: int(change.new) if change.new.isdigit() else change.new
-        for change in value_changes(table.name, control.db.platform, V1021, level)
-        if change.column in table.columns and change.old in (None, table.columns[change.column].default)
+        for change in value_changes("set", control.db.platform, V1021, level)
+        if change.table == table.name
+        and change.column in table.columns
+        and change.old in (None, table.columns[change.column].default)
     }

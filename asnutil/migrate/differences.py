@@ -33,8 +33,11 @@ class Gap(NamedTuple):
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
 
+    def leeway(self, item: str | tuple[str, ...]) -> Leeway:
+        return self.wanted.leeway.get(item, _NO_LEEWAY)
+
     def inferred(self, item: str | tuple[str, ...] | None = None) -> bool:
-        return self.wanted.inferred if item is None else self.wanted.leeway.get(item, _NO_LEEWAY).inferred
+        return self.wanted.inferred if item is None else self.leeway(item).inferred
 
     def findings(self) -> Iterator[Message]:
         def note(item: str | tuple[str, ...] | None = None) -> str:
@@ -85,42 +88,59 @@ def compare(definition: Definition, schemas: Schemas, schema: str, *, everything
 
 def _gap(wanted: TableDefinition, table: Table, definition: Definition, everything: bool, notes: list[Message]) -> Gap:
     gap = Gap(wanted, table.schema, table, [], [], [], [], wanted.table.data_capture and not table.data_capture)
-    unmatched, optional = dict(table.columns), []
-    for name, column in wanted.table.columns.items():
-        actual = unmatched.pop(name, None)
-        if actual == column:
-            continue
-        leeway = wanted.leeway.get(name, _NO_LEEWAY)
-        others = (*leeway.also_names, *leeway.names_at_other_levels)
-        actual = actual or next((unmatched.pop(other) for other in others if other in unmatched), None)
-        if actual is None:
-            if leeway.optional and not everything:
-                optional.append(name)
-            else:
-                gap.columns.append(column)
-            continue
-        if actual.name in leeway.names_at_other_levels:
-            gap.misnamed.append((actual.name, name))
-        if not any(actual.type.holds(data_type) for data_type in (column.type, *leeway.also_types)):
-            gap.narrow.append((actual, column))
-        notes += _attributes(table, actual, column, leeway)
-    spare = list(table.indexes)
-    for index in wanted.table.indexes:
-        leeway = wanted.leeway.get(index.columns, _NO_LEEWAY)
-        serving = [have for have in table.indexes if _serves(have, index, leeway)]
-        spare = [have for have in spare if have not in serving]
-        if not serving and leeway.optional and not everything:
-            optional.append(describe(index))
-        elif not serving:
-            gap.indexes.append(index)
-    unknown = [f"column {name}" for name in unmatched if f"{table.name}.{name}" not in definition.familiar]
-    if unknown or spare:
-        notes.append(msg.UNKNOWN_ITEMS(table=table, items=some([*unknown, *map(describe, spare)], 50)))
-    if optional:
-        notes.append(msg.OPTIONAL_MISSING(table=table, items=some(optional)))
+    other_columns = _match_columns(gap, table, notes)
+    other_indexes = _match_indexes(gap, table)
+    unknown = [f"column {name}" for name in other_columns if f"{table.name}.{name}" not in definition.familiar]
+    if unknown or other_indexes:
+        notes.append(msg.UNKNOWN_ITEMS(table=table, items=some([*unknown, *map(describe, other_indexes)], 50)))
+    if not everything and (optional := _drop_optional(gap)):
+        notes.append(msg.OPTIONAL_MISSING(table=table, items=some(optional, 50)))
     if table.incomplete and not any(index.unique for index in gap.indexes):
         notes.append(msg.INCOMPLETE(table=table))
     return gap
+
+
+def _match_columns(gap: Gap, table: Table, notes: list[Message]) -> list[str]:
+    """Add to the gap what the table's columns lack. Returns those that the definition does not have."""
+    unmatched = dict(table.columns)
+    for name, column in gap.wanted.table.columns.items():
+        actual = unmatched.pop(name, None)
+        if actual == column:
+            continue
+        leeway = gap.leeway(name)
+        others = (*leeway.also_names, *leeway.names_at_other_levels)
+        actual = actual or next((unmatched.pop(other) for other in others if other in unmatched), None)
+        if actual is None:
+            gap.columns.append(column)
+            continue
+        if actual.name in leeway.names_at_other_levels:
+            gap.misnamed.append((actual.name, name))
+        fits = any(actual.type.holds(data_type) for data_type in (column.type, *leeway.also_types))
+        if not fits or actual.type in leeway.was_types:
+            gap.narrow.append((actual, column))
+        notes += _attributes(table, actual, column, leeway)
+    return list(unmatched)
+
+
+def _match_indexes(gap: Gap, table: Table) -> list[Index]:
+    """The same for its indexes."""
+    unmatched = list(table.indexes)
+    for index in gap.wanted.table.indexes:
+        serving = [have for have in table.indexes if _serves(have, index, gap.leeway(index.columns))]
+        unmatched = [have for have in unmatched if have not in serving]
+        if not serving:
+            gap.indexes.append(index)
+    return unmatched
+
+
+def _drop_optional(gap: Gap) -> list[str]:
+    """Take out of the gap what a correct site may lack, and return it."""
+    columns = [column for column in gap.columns if gap.leeway(column.name).optional]
+    indexes = [index for index in gap.indexes if gap.leeway(index.columns).optional]
+    gap.columns[:] = [column for column in gap.columns if column not in columns]
+    gap.indexes[:] = [index for index in gap.indexes if index not in indexes]
+    gap.narrow[:] = [(old, new) for old, new in gap.narrow if not old.type.holds(new.type)]
+    return [*(column.name for column in columns), *map(describe, indexes)]
 
 
 def _serves(have: Index, wanted: Index, leeway: Leeway) -> bool:

@@ -1,57 +1,54 @@
 """Falling back. It raises nothing and drops nothing: only levels, and the names that follow them, change."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
+from asnutil.control import features
 from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021, V1140, Level
-from asnutil.control.sides import QCAP
+from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Levels, Survey
+from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
-from asnutil.db2.database import Record, read
+from asnutil.db2.database import Record, same_server
 from asnutil.db2.model import LOBS
-from asnutil.db2.plan import count_is
-from asnutil.db2.sql import equals, literals, update
+from asnutil.db2.plan import Allow, Risk, count_is
+from asnutil.db2.sql import equals, identifier, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import functions, target
-from asnutil.migrate.differences import compare
+from asnutil.migrate import backlog, functions, target
+from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, Options, Work, assemble
 from asnutil.migrate.values import Change, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
 
 
-def fall_back(survey: Survey, control: Control, level: Level, options: Options) -> Migration:
+class Senders(NamedTuple):
+    """How a Q Apply that falls back finds out about the Q Captures that send to it."""
+
+    topology: Callable[[Control], Topology]
+    own_falls_back: bool = False  # the job takes the Q Capture of the same schema back first
+    allow_backlog: bool = False
+
+
+def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, options: Options) -> Migration:
     stored, rows = control.supported_levels(), queue_rows(control)
     notes: list[Message] = []
     if stored.arch == V1021:
-        after = stored._replace(compatibility=stored.compatibility and min(stored.compatibility, level))
+        after = stored._replace(compatibility=_lower(stored.compatibility, level))
         work = Work(changes=_capped(control, {"COMPATIBILITY": stored.compatibility}, level))
     elif level == V1021:
-        # 1021 code sends every queue the format of COMPATIBILITY, so that must suit the oldest Q Apply.
-        replicating = [row for row in rows if row.get("MESSAGE_FORMAT") == "C"]
-        oldest = min([V1021, *(control.level(row, QCAP.queue_level) or V1021 for row in replicating)])
-        after = Levels(V1021, compatibility=stored.compatibility and min(stored.compatibility, oldest))
-        changes = _capped(control, {"ARCH_LEVEL": stored.arch}, level)
-        changes += _capped(control, {"COMPATIBILITY": stored.compatibility}, oldest)
-        work = Work(changes=changes, conditions=functions.unused(control))
+        after, work = _to_1021(control, stored, rows)
         notes += functions.in_use(control)
     else:
-        target.check_exists(level, control.db.platform)
-        after = stored._replace(
-            current=stored.current and min(stored.current, level), tables=stored.tables and min(stored.tables, level)
-        )
-        caps = {"CONTROL_TABLES_LEVEL": stored.tables, "CURRENT_LEVEL": stored.current}
-        changes = to_queues(control, _above(control, rows, level), str(level)) + _capped(control, caps, level)
-        work = Work(changes=changes, conditions=_no_others_above(control, rows, level))
-        if after.tables:
-            definition = built_in(control.side.name, control.db.platform, after.tables)
-            gaps = compare(definition, survey.tables, control.schema, everything=False).gaps
-            misnamed = [g._replace(columns=[], narrow=[], indexes=[], data_capture=False) for g in gaps if g.misnamed]
-            work = work._replace(gaps=misnamed)
-    if work.changes:
+        after, work = _to_function_level(survey, control, stored, rows, level)
+    work = work._replace(queues=rows)
+    if work.changes and control.side == QAPP and after.active < stored.active:
+        work = _with_backlog(control, work, after.active, senders, notes)
+    elif work.changes:
         notes += _undrained(control, rows)
-    if control.side == QCAP and level < _INLINE_LOBS and work.changes:
+    if work.changes and control.side == QCAP and level < _INLINE_LOBS:
         notes += _inline_lobs(control)
     return assemble(survey, control, work, options, (stored, after), notes)
 
@@ -66,13 +63,44 @@ def lower_queues(survey: Survey, control: Control, level: Level, queue: str | No
         rows = [row for row in rows if row[side.queue] == queue]
     if stored.arch == V1021:
         raise msg.NO_QUEUE_LEVELS.error(control=control, column=side.queue_level)
-    changes = to_queues(control, _above(control, rows, level), str(level))
-    lowered = [name for change in changes for name in change.queues]
-    notes = list(_undrained(control, [row for row in rows if row[side.queue] in lowered]))
-    if lowered and level < V1140:
-        notes += functions.in_use_on(control, lowered)
+    above = _above(control, rows, level)
+    notes = list(_undrained(control, above))
+    if above and level < V1140:
+        notes += functions.in_use_on(control, [row[side.queue] for row in above])
     conditions = _no_others_above(control, rows, level, *([equals(side.queue, queue)] if queue else []))
-    return assemble(survey, control, Work(changes=changes, conditions=conditions), options, (stored, stored), notes)
+    work = Work(changes=to_queues(control, above, str(level)), queues=rows, conditions=conditions)
+    return assemble(survey, control, work, options, (stored, stored), notes)
+
+
+def _to_1021(control: Control, stored: Levels, rows: list[Record]) -> tuple[Levels, Work]:
+    # 1021 code sends every queue the format of COMPATIBILITY, so that must suit the oldest Q Apply.
+    replicating = [row for row in rows if row.get("MESSAGE_FORMAT") == "C"]
+    oldest = min([V1021, *(control.level(row, QCAP.queue_level) or V1021 for row in replicating)])
+    changes = _capped(control, {"ARCH_LEVEL": stored.arch}, V1021)
+    changes += _capped(control, {"COMPATIBILITY": stored.compatibility}, oldest)
+    after = Levels(V1021, compatibility=_lower(stored.compatibility, oldest))
+    return after, Work(changes=changes, conditions=functions.unused(control))
+
+
+def _to_function_level(
+    survey: Survey, control: Control, stored: Levels, rows: list[Record], level: Level
+) -> tuple[Levels, Work]:
+    target.check_exists(level, control.db.platform)
+    after = stored._replace(current=_lower(stored.current, level), tables=_lower(stored.tables, level))
+    changes = to_queues(control, _above(control, rows, level), str(level))
+    changes += _capped(control, {"CONTROL_TABLES_LEVEL": stored.tables, "CURRENT_LEVEL": stored.current}, level)
+    gaps = _misnamed(survey, control, after.tables) if after.tables else []
+    return after, Work(gaps, changes, conditions=_no_others_above(control, rows, level))
+
+
+def _misnamed(survey: Survey, control: Control, level: Level) -> list[Gap]:
+    definition = built_in(control.side.name, control.db.platform, level)
+    gaps = compare(definition, survey.tables, control.schema, everything=False).gaps
+    return [gap._replace(columns=[], narrow=[], indexes=[], data_capture=False) for gap in gaps if gap.misnamed]
+
+
+def _lower(held: Level | None, level: Level) -> Level | None:
+    return min(held, level) if held else None
 
 
 def _capped(control: Control, held: dict[str, Level | None], level: Level) -> list[Change]:
@@ -84,45 +112,55 @@ def _above(control: Control, rows: list[Record], level: Level) -> list[Record]:
 
 
 def _no_others_above(control: Control, rows: list[Record], level: Level, *where: str) -> list[str]:
-    """A guard's condition: the engine has raised no other queue since the plan."""
-    column = control.side.queue_level
-    if not control.has(control.side.queues, column):
-        return []
-    above = _above(control, rows, level)
-    fine = {str(level), "", *(row[column] or "" for row in rows)} - {row[column] for row in above}
-    return [
-        count_is(control.name(control.side.queues), len(above), *where, f"{column} NOT IN ({literals(sorted(fine))})")
-    ]
-
-
-def _undrained(control: Control, queues: list[Record]) -> Iterator[Message]:
-    """Older code cannot read the messages that are still queued in the newer format."""
+    """A condition: the engine has raised no other queue since the plan."""
     side = control.side
-    if not queues or not control.has(side.queue_monitor, side.queue_depth):
-        return
-    table, queue = control.name(side.queue_monitor), side.queue
-    sql = (
-        f"SELECT M.{queue}, M.{side.queue_depth} FROM {table} M JOIN "
-        f"(SELECT {queue}, MAX(MONITOR_TIME) AS NEWEST FROM {table} GROUP BY {queue}) N "
-        f"ON M.{queue} = N.{queue} AND M.MONITOR_TIME = N.NEWEST WITH UR"
-    )
-    depths = {name.rstrip(): depth for name, depth in read(control.db, f"{control.schema}.{side.queue_monitor}", sql)}
-    names = [row[queue] for row in queues]
-    if waiting := [f"{name} ({depths[name]} messages)" for name in names if depths.get(name)]:
-        yield msg.NOT_DRAINED(queues=some(waiting, 100))
-    if silent := [name for name in names if name not in depths]:
-        yield msg.NEVER_REPORTED(queues=some(silent))
+    if not control.has(side.queues, side.queue_level):
+        return []
+    above = [row[side.queue] for row in _above(control, rows, level)]
+    fine = {str(level), "", *(row[side.queue_level] or "" for row in rows if row[side.queue] not in above)}
+    others = [f"{side.queue} NOT IN ({literals(sorted(above))})"] if above else []
+    raised = f"{side.queue_level} NOT IN ({literals(sorted(fine))})"
+    return [count_is(control.name(side.queues), 0, *where, *others, raised)]
+
+
+def _undrained(control: Control, rows: Sequence[Record]) -> Iterator[Message]:
+    """Only a warning: the Q Apply that is to read them stays at its level."""
+    depths = backlog.Depths(control, [row[control.side.queue] for row in rows])
+    if waiting := depths.waiting():
+        yield msg.NOT_DRAINED(queues=waiting)
+    yield from depths.never_reported()
+
+
+def _with_backlog(control: Control, work: Work, level: Level, senders: Senders, notes: list[Message]) -> Work:
+    """A Q Apply cannot read what is in a higher format than its own, whether that waits now or is yet to be sent."""
+    depths = backlog.Depths(control, [row[QAPP.queue] for row in work.queues])
+    refusals = [msg.BACKLOG(control=control, queues=waiting)] if (waiting := depths.waiting()) else []
+    notes += depths.never_reported()
+    topology = senders.topology(control)
+    for queue_map in topology.queue_maps(topology.apply()) if work.queues else ():
+        capture = queue_map.capture
+        if not capture:
+            notes.append(msg.SENDER_UNKNOWN(recvq=queue_map.recvq, level=level, reason=queue_map.unknown))
+            continue
+        is_own = capture.schema == control.schema and same_server(capture.db, control.db)
+        sent = features.message_format(capture, queue_map.sendq)
+        if sent > level and not (is_own and senders.own_falls_back):
+            where = f"DB={capture.db.name} SCHEMA={identifier(capture.schema)}"
+            job = f"asnqfall {where} APPLY_LEVEL={level} SENDQ={queue_map.sendq} RUNNOW=Y"
+            refusals.append(msg.STILL_SENDING(capture=capture, sent=sent, recvq=queue_map.recvq, level=level, job=job))
+    drained = [] if senders.allow_backlog else backlog.none_waiting(control)
+    risks = [Risk(Allow.BACKLOG, refusal) for refusal in refusals]
+    return work._replace(conditions=[*work.conditions, *drained], risks=risks)
 
 
 def _inline_lobs(control: Control) -> Iterator[Message]:
-    if control.parms.get("LOB_SEND_OPTION") != "I" or not (
-        control.has("IBMQREP_SUBS") and control.has("IBMQREP_SRC_COLS")
-    ):
+    has_subscriptions = control.has("IBMQREP_SUBS") and control.has("IBMQREP_SRC_COLS")
+    if control.parms.get("LOB_SEND_OPTION") != "I" or not has_subscriptions:
         return
     join = f"S JOIN {control.name('IBMQREP_SRC_COLS')} C ON C.SUBNAME = S.SUBNAME"
     rows = control.read("IBMQREP_SUBS", "S.SOURCE_OWNER, S.SOURCE_NAME, C.SRC_COLNAME", join)
-    replicated = {tuple(row.values()) for row in rows}
-    sources = catalog.tables(control.db, catalog.Selection({owner for owner, _, _ in replicated})) if rows else {}
+    replicated = {(row["SOURCE_OWNER"], row["SOURCE_NAME"], row["SRC_COLNAME"]) for row in rows}
+    sources = catalog.tables(control.db, catalog.Selection({row["SOURCE_OWNER"] for row in rows})) if rows else {}
     lobs = [
         f"{table}.{column.name}"
         for table in sources.values()

@@ -1,6 +1,6 @@
 """What the catalog and the rows show will fail, or cannot be repaired without a guess."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from asnutil.control.state import Survey
 from asnutil.db2 import ddl
@@ -8,7 +8,7 @@ from asnutil.db2.database import read
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Column, Index, Table
 from asnutil.db2.sql import identifiers
-from asnutil.messages import Message
+from asnutil.messages import Entry, Message
 from asnutil.messages import migrate as msg
 from asnutil.migrate.differences import Gap, describe
 
@@ -17,22 +17,37 @@ def obstacles(survey: Survey, gap: Gap) -> Iterator[Message]:
     table = gap.table
     if table is None:
         return
-    for column in gap.columns:
-        if not column.nullable and column.default is None:
-            yield msg.NO_VALUE_FOR_COLUMN(table=gap, column=column.name)
-    for old, new in gap.narrow:
-        if not _alterable(old, new):
-            yield msg.INCOMPATIBLE_TYPE(table=gap, column=old.name, type=old.type, wanted=new.type)
+    yield from _guesses(gap)
     for index in gap.indexes:
         if index.unique and not table.incomplete and _has_duplicates(survey, table, index):
             yield msg.DUPLICATE_KEYS(table=gap, index=describe(index))
     yield from _dependents(survey, gap, table)
+    yield from waiting_for_reorg(survey, [table], msg.BLOCKED_BY_PENDING)
     if (gap.columns or gap.narrow) and dialect(survey.db.platform).ROW_LIMIT_IS_FIRM:
-        space = survey.tablespaces.get((table.database, table.tablespace))
-        changed = {column.name: column for column in gap.columns} | {old.name: new for old, new in gap.narrow}
-        length = table._replace(columns={**table.columns, **changed}).row_bytes
-        if space and length > space.row_limit:
-            yield msg.ROW_TOO_LONG(table=gap, length=length, tablespace=space.name, limit=space.row_limit)
+        yield from _too_long(survey, gap, table)
+
+
+def waiting_for_reorg(survey: Survey, tables: Iterable[Table], entry: Entry = msg.PENDING_CHANGES) -> Iterator[Message]:
+    for table in tables:
+        if options := survey.pending_changes.get((table.schema, table.name)):
+            yield entry(tablespace=f"{table.database}.{table.tablespace}", options=", ".join(options), table=table)
+
+
+def _guesses(gap: Gap) -> Iterator[Message]:
+    for column in gap.columns:
+        if not column.nullable and column.default is None:
+            yield msg.NO_VALUE_FOR_COLUMN(table=gap, column=column.name)
+    for old, new in gap.narrow:
+        if not _alterable(old, new) and old.type not in gap.leeway(new.name).was_types:
+            yield msg.INCOMPATIBLE_TYPE(table=gap, column=old.name, type=old.type, wanted=new.type)
+
+
+def _too_long(survey: Survey, gap: Gap, table: Table) -> Iterator[Message]:
+    space = survey.tablespaces.get((table.database, table.tablespace))
+    changed = {column.name: column for column in gap.columns} | {old.name: new for old, new in gap.narrow}
+    length = table._replace(columns={**table.columns, **changed}).row_bytes
+    if space and length > space.row_limit:
+        yield msg.ROW_TOO_LONG(table=gap, length=length, tablespace=space.name, limit=space.row_limit)
 
 
 def _alterable(old: Column, new: Column) -> bool:

@@ -27,6 +27,11 @@ class Storage(NamedTuple):
     tablespace: str = ""
 
 
+class Reversible(NamedTuple):
+    forward: Step
+    back: Step
+
+
 class Repairs:
     def __init__(self, survey: Survey, control: Control, storage: Storage) -> None:
         self._survey, self._control, self._storage = survey, control, storage
@@ -140,12 +145,19 @@ def _short_name(owner: str) -> str:
     return f"Q{zlib.crc32(owner.encode()) >> 4:07X}"
 
 
-def renames(gap: Gap) -> Iterator[tuple[Step, Step]]:
-    """Each rename, and the one that undoes it."""
+def renames(gap: Gap) -> Iterator[Reversible]:
     table = gap.wanted.table._replace(schema=gap.schema)
 
     def rename(old: str, new: str) -> Step:
         sql = ddl.alter(table, f"RENAME COLUMN {identifier(old)} TO {identifier(new)}")
         return Step(sql, "rename column", f"{table.name}.{old} to {new}", ("Queries that use the old name fail.",))
 
-    return ((rename(old, new), rename(new, old)) for old, new in gap.misnamed)
+    return (Reversible(rename(old, new), rename(new, old)) for old, new in gap.misnamed)
+
+
+def new_default(table: Table, column: str, old: str, new: str) -> Reversible:
+    def set_to(value: str) -> Step:
+        sql = ddl.alter(table, f"ALTER COLUMN {identifier(column)} SET DEFAULT {value}")
+        return Step(sql, "set default", f"{table.name}.{column} to {value}")
+
+    return Reversible(set_to(new), set_to(old))

@@ -1,13 +1,15 @@
-"""Changes to the values in the parameter row and the queue rows."""
+"""Changes to the values in the parameter row and the queue rows. Each UPDATE carries its conditions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from asnutil.control.state import Control
 from asnutil.db2.database import Record
-from asnutil.db2.plan import Step, count_is
+from asnutil.db2.plan import Edit, Step, count_is
 from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import some
+
+LEVEL_COLUMNS = ("ARCH_LEVEL", "COMPATIBILITY", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL")
 
 
 class Change(NamedTuple):
@@ -16,6 +18,10 @@ class Change(NamedTuple):
     new: object
     queues: tuple[str, ...] = ()  # empty for the parameter row
     hazards: tuple[str, ...] = ()
+
+    @property
+    def is_level(self) -> bool:
+        return self.column in LEVEL_COLUMNS
 
     def undone(self) -> "Change":
         return Change(self.column, self.new, self.old, self.queues)
@@ -26,15 +32,21 @@ class Change(NamedTuple):
 
 
 def to_parameters(control: Control, values: Mapping[str, object]) -> list[Change]:
-    return [Change(c, control.parms.get(c), new) for c, new in values.items() if control.parms.get(c) != new]
+    changes = (Change(column, control.parms.get(column), new) for column, new in values.items())
+    return [change for change in changes if change.old != change.new]
 
 
 def to_queues(control: Control, rows: Iterable[Record], new: str | None) -> list[Change]:
     """One change for each value that the queues' level column has now."""
-    side, by_value = control.side, dict[object, list[str]]()
+    column = control.side.queue_level
+    return [Change(column, old, new, names) for old, names in queues_by(control, rows, column).items() if old != new]
+
+
+def queues_by(control: Control, rows: Iterable[Record], column: str) -> dict[object, tuple[str, ...]]:
+    names: dict[object, list[str]] = {}
     for row in rows:
-        by_value.setdefault(row.get(side.queue_level), []).append(row[side.queue])
-    return [Change(side.queue_level, old, new, tuple(sorted(names))) for old, names in by_value.items() if old != new]
+        names.setdefault(row.get(column), []).append(row[control.side.queue])
+    return {value: tuple(sorted(queues)) for value, queues in names.items()}
 
 
 def queue_rows(control: Control) -> list[Record]:
@@ -42,30 +54,61 @@ def queue_rows(control: Control) -> list[Record]:
     return control.read(side.queues) if control.has(side.queues, side.queue) else []
 
 
-def steps(control: Control, changes: list[Change]) -> Iterator[Step]:
-    """The queue rows first. The parameter row is last and in one statement, so that its levels always agree."""
-    side = control.side
+def steps(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Iterator[Step]:
+    """The queue rows first. The parameter row is last and in one statement, so that its levels always agree.
+
+    Each statement also requires that those before it did their work, and that those after it still can.
+    """
+    statements = [[change] for change in changes if change.queues]
+    if of_parameters := [change for change in changes if not change.queues]:
+        statements.append(of_parameters)
+    done: list[str] = []
+    for number, together in enumerate(statements):
+        to_come = [change for later in statements[number:] for change in later]
+        yield _update(control, together, [*conditions, *done, *still_needed(control, to_come)])
+        done += [_holds(control, change, change.new) for change in together]
+
+
+def undo_steps(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Iterator[Step]:
+    """Each value by itself, and only where it is still what the script left. The levels are last, and together."""
     for change in changes:
-        if change.queues:
-            sql = update(control.name(side.queues), {change.column: change.new}, _named(control, change))
-            yield Step(sql, "set queues", f"{change} for {some(change.queues, 3)}", change.hazards)
-    if last := [change for change in changes if not change.queues]:
-        sql = update(control.name(side.parms), {change.column: change.new for change in last})
-        hazards = tuple(hazard for change in last for hazard in change.hazards)
-        yield Step(sql, "set parameters", ", ".join(map(str, last)), hazards)
+        if not change.is_level:
+            yield _update(control, [change.undone()], [equals(change.column, change.new), *conditions])
+    if levels := [change.undone() for change in changes if change.is_level]:
+        yield _update(control, levels, conditions)
 
 
-def still_needed(control: Control, changes: list[Change]) -> list[str]:
-    """A guard's conditions: each value is still the one that the undo script will put back."""
-    side, conditions = control.side, []
-    for change in changes:
-        table = side.queues if change.queues else side.parms
-        if control.has(table, change.column):
-            rows = [_named(control, change)] if change.queues else []
-            count = len(change.queues) or 1
-            conditions.append(count_is(control.name(table), count, *rows, equals(change.column, change.old)))
-    return conditions
+def still_needed(control: Control, changes: Iterable[Change]) -> list[str]:
+    """Conditions: each value is still the one that the undo script will put back."""
+    others = (change for change in changes if not change.is_level)
+    return [_holds(control, c, c.old) for c in others if control.has(_table(control, c), c.column)]
 
 
-def _named(control: Control, change: Change) -> str:
-    return f"{control.side.queue} IN ({literals(change.queues)})"
+def _update(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Step:
+    """Of one change to queues, or of several to the parameter row."""
+    first = changes[0]
+    table = control.name(_table(control, first))
+    before = {change.column: change.old for change in changes}
+    after = {change.column: change.new for change in changes}
+    subject = ", ".join(map(str, changes))
+    return Step(
+        update(table, after) + "\nWHERE " + "\n  AND ".join([*_rows(control, first), *conditions]),
+        "set queues" if first.queues else "set parameters",
+        f"{subject} for {some(first.queues, 3)}" if first.queues else subject,
+        tuple(hazard for change in changes for hazard in change.hazards),
+        [Edit(table, row, before, after) for row in first.queues or [""]],
+        must_change=True,
+    )
+
+
+def _holds(control: Control, change: Change, value: object) -> str:
+    table = control.name(_table(control, change))
+    return count_is(table, len(change.queues) or 1, *_rows(control, change), equals(change.column, value))
+
+
+def _table(control: Control, change: Change) -> str:
+    return control.side.queues if change.queues else control.side.parms
+
+
+def _rows(control: Control, change: Change) -> list[str]:
+    return [f"{control.side.queue} IN ({literals(change.queues)})"] if change.queues else []

@@ -13,6 +13,7 @@ from asnutil.programs.shared.migrating import Task, perform
 from asnutil.programs.shared.migration_keywords import (
     ALLOW,
     KNOWLEDGE,
+    RUNNEXT,
     SCHEMAS,
     SIDE,
     STORAGE,
@@ -46,7 +47,7 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 PROGRAM = Program(
     "ASNCATM",
     "migrate, activate, check and repair Q Replication control tables",
-    (ACTION, SIDE, DB, SCHEMAS, TABLE_LEVEL, ACTIVATE, RUNNOW, *KNOWLEDGE, ALLOW, SQLOUT, *STORAGE),
+    (ACTION, SIDE, DB, SCHEMAS, TABLE_LEVEL, ACTIVATE, RUNNOW, RUNNEXT, *KNOWLEDGE, ALLOW, SQLOUT, *STORAGE),
     main,
     conflicts=conflicts,
 )

@@ -5,7 +5,6 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import OPTIONAL_DB, RUNNOW, SQLOUT, Keyword, flag, location, sql_name, verbatim
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
-from asnutil.db2.plan import Plan
 from asnutil.messages import Message, some
 from asnutil.messages import sybase as msg
 from asnutil.messages.batch import CONFLICT
@@ -52,10 +51,8 @@ def _check_tables(job: Job, outputs: Outputs, schema: str) -> None:
     marked = tables.marked(db, schema)
     report.say(*tables.findings(marked))
     if lacking := tables.uncaptured(marked):
-        steps = tables.plan(db, lacking)
-        report.result["steps"] = show_plan(job, steps)
-        purpose = f"Sets DATA CAPTURE CHANGES for the tables in {objects}."
-        plan = Plan(db, purpose, steps, tables.plan(db, lacking, undo=True))
+        plan = tables.plan(db, schema, lacking)
+        report.result["steps"] = show_plan(job, plan.steps)
         deliver(job, [Delivery(plan, outputs)], run_now=job.parameters[RUNNOW])
         if job.parameters[RUNNOW]:
             marked = tables.marked(db, schema)

@@ -3,7 +3,7 @@ from asnutil.batch.keywords import DB, RUNNOW, SQLOUT
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.migrate.upgrade import AFTERWARDS, upgrade_to
 from asnutil.programs.shared.migrating import Task, perform
-from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, KNOWLEDGE, SCHEMAS, STORAGE, sides
+from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, KNOWLEDGE, RUNNEXT, SCHEMAS, STORAGE, sides
 
 
 def main(job: Job) -> None:
@@ -14,6 +14,6 @@ def main(job: Job) -> None:
 PROGRAM = Program(
     "ASNQ1140",
     "migrate Q Replication control tables from 1021 to 1140, and activate that level",
-    (ANY_SIDE, DB, SCHEMAS, RUNNOW, *KNOWLEDGE, ALLOW, SQLOUT, *STORAGE),
+    (ANY_SIDE, DB, SCHEMAS, RUNNOW, RUNNEXT, *KNOWLEDGE, ALLOW, SQLOUT, *STORAGE),
     main,
 )

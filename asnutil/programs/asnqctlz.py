@@ -4,9 +4,12 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, queue_name
 from asnutil.batch.parameters import Parameters
 from asnutil.control.sides import SIDES
+from asnutil.control.state import Control, Survey
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
-from asnutil.migrate.create import create
+from asnutil.migrate.create import create, refuse_shared_restart_queue
+from asnutil.migrate.migration import Migration, Options
+from asnutil.migrate.target import Knowledge
 from asnutil.programs.shared.migrating import Task, perform
 from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
 
@@ -18,14 +21,12 @@ ADMINQ = Keyword("ADMINQ", "name", queue_name, "Q Capture's administration queue
 def main(job: Job) -> None:
     given = job.parameters
     row = {keyword.name: given[keyword] for keyword in (QMGR, RESTARTQ, ADMINQ) if keyword in given}
-    task = Task(
-        "change",
-        [SIDES[given[SIDE]]],
-        lambda survey, control, knowledge, options: create(
-            survey, control, given[TABLE_LEVEL], row, knowledge, options
-        ),
-    )
-    perform(job, task)
+
+    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+        refuse_shared_restart_queue(control, row)
+        return create(survey, control, given[TABLE_LEVEL], row, knowledge, options)
+
+    perform(job, Task("create", [SIDES[given[SIDE]]], plan))
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:

@@ -1,18 +1,21 @@
 from collections.abc import Iterator
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, RUNNOW, SQLOUT, Keyword, queue_name
+from asnutil.batch.keywords import DB, RUNNOW, SQLOUT, Keyword, allow, queue_name
 from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Survey
+from asnutil.control.topology import Address, Topology
+from asnutil.db2.plan import Allow
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
-from asnutil.migrate.fallback import fall_back, lower_queues
-from asnutil.migrate.migration import Migration, Options
+from asnutil.migrate.fallback import Senders, fall_back, lower_queues
+from asnutil.migrate.migration import Migration, Options, Planner
 from asnutil.migrate.target import Knowledge
 from asnutil.programs.shared.migrating import Task, perform
-from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, SCHEMAS, level, sides
+from asnutil.programs.shared.migration_keywords import ANY_SIDE, RUNNEXT, SCHEMAS, level, sides
+from asnutil.programs.shared.picking import PEERS
 
 
 def _table_level(value: str) -> Level:
@@ -34,6 +37,7 @@ CAPTURE_LEVEL = Keyword(
     "CAPTURE_LEVEL", "level", _queue_level, "only Q Capture falls back: lower the receive queues to its level"
 )
 RECVQ = Keyword("RECVQ", "name", queue_name, "with CAPTURE_LEVEL=, just this receive queue")
+ALLOW = allow(Allow.RUNNING, Allow.BACKLOG)
 _QUEUE_FORMS = ((QCAP, APPLY_LEVEL, SENDQ), (QAPP, CAPTURE_LEVEL, RECVQ))
 
 _ORDER = (
@@ -45,15 +49,26 @@ _ORDER = (
 
 def main(job: Job) -> None:
     given = job.parameters
-    form = next((form for form in _QUEUE_FORMS if form[1] in given), None)
+    for side, other_end, queue in _QUEUE_FORMS:
+        if other_end in given:
+            perform(job, Task("change", [side], _lowering(given[other_end], given.get(queue)), _ORDER))
+            return
+    # Q Capture first: it must stop sending the newer format before Q Apply stops reading it.
+    chosen = sides(job, QCAP, QAPP)
+    senders = Senders(
+        lambda control: Topology(job.database, Address(control.db.name, control.schema), given.get(PEERS) or ()),
+        own_falls_back=QCAP in chosen,
+        allow_backlog=Allow.BACKLOG in (given.get(ALLOW) or ()),
+    )
 
     def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
-        if form:
-            return lower_queues(survey, control, given[form[1]], given.get(form[2]), options)
-        return fall_back(survey, control, given[LEVEL], options)
+        return fall_back(survey, control, given[LEVEL], senders, options)
 
-    # Q Capture first: it must stop sending the newer format before Q Apply stops reading it.
-    perform(job, Task("change", [form[0]] if form else sides(job, QCAP, QAPP), plan, _ORDER))
+    perform(job, Task("change", chosen, plan, _ORDER))
+
+
+def _lowering(to: Level, queue: str | None) -> Planner:
+    return lambda survey, control, knowledge, options: lower_queues(survey, control, to, queue, options)
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
@@ -69,7 +84,7 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 PROGRAM = Program(
     "ASNQFALL",
     "fall back to 1021 or to an earlier function level",
-    (ANY_SIDE, DB, SCHEMAS, LEVEL, APPLY_LEVEL, SENDQ, CAPTURE_LEVEL, RECVQ, RUNNOW, ALLOW, SQLOUT),
+    (ANY_SIDE, DB, SCHEMAS, LEVEL, APPLY_LEVEL, SENDQ, CAPTURE_LEVEL, RECVQ, PEERS, RUNNOW, RUNNEXT, ALLOW, SQLOUT),
     main,
     conflicts=conflicts,
 )

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from asnutil.control.log_readers import none_reads
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.database import Database, read_records
 from asnutil.db2.model import Table
-from asnutil.db2.plan import COMMIT, Step, guard
+from asnutil.db2.plan import COMMIT, Plan, Step, guard
 from asnutil.db2.sql import qualified
 from asnutil.messages import Message, some
 from asnutil.messages import sybase as msg
@@ -16,6 +17,10 @@ _NO_LOG = {"V": "it is a view", "A": "it is an alias", "N": "it is a nickname", 
 _HAZARDS = (
     "Updates will log whole rows, so the log grows faster.",
     "Earlier changes were not logged for replication, so bring the replicate table up to date.",
+)
+_UNDO_NOTE = (
+    "Its guard fails once Q Capture or SQL Capture has one of these tables too, or a new Capture schema exists. "
+    "It cannot see other products that read the log."
 )
 
 
@@ -72,8 +77,14 @@ def uncaptured(tables: Sequence[Marked]) -> list[Table]:
     return list({str(m): m.table for m in tables if m.table and not m.problem and not m.captured}.values())
 
 
-def plan(db: Database, tables: Sequence[Table], undo: bool = False) -> list[Step]:
+def plan(db: Database, schema: str, tables: Sequence[Table]) -> Plan:
     """One unit of work, so that a failure leaves every table as it was."""
-    clause = "DATA CAPTURE NONE" if undo else "DATA CAPTURE CHANGES"
-    steps = [Step(ddl.alter(t, clause), clause.lower(), str(t), () if undo else _HAZARDS) for t in tables]
-    return [guard(db.server), *steps, COMMIT]
+    alters = [_alter(table, "DATA CAPTURE CHANGES")._replace(hazards=_HAZARDS) for table in tables]
+    unread = none_reads(db, [(table.schema, table.name) for table in tables])
+    undo = [guard(db.server, unread), COMMIT, *(_alter(table, "DATA CAPTURE NONE") for table in tables), COMMIT]
+    purpose = f"Sets DATA CAPTURE CHANGES for the tables in {schema}.{OBJECTS}."
+    return Plan(db, purpose, [guard(db.server), *alters, COMMIT], undo, _UNDO_NOTE)
+
+
+def _alter(table: Table, clause: str) -> Step:
+    return Step(ddl.alter(table, clause), clause.lower(), str(table))

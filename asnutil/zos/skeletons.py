@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -182,14 +182,22 @@ def _section(title: str, meanings: Mapping[str, str]) -> list[str]:
     return cards
 
 
+def _each_schema(sides: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str, str]]:
+    """Each side with each schema of its list, and how that one's step names end: CAP, or CAP1, CAP2 and so on."""
+    for side, listed in sides:
+        schemas = dict.fromkeys(re.findall(r'(?:"[^"]*"|[^",])+', listed))
+        for number, schema in enumerate(schemas, 1):
+            yield side, schema, side[1:] + (str(number) if len(schemas) > 1 else "")
+
+
 class _Steps:
     """What a skeleton calls."""
 
     def __init__(self, codepage: int) -> None:
         self._codepage = codepage
 
-    def functions(self) -> dict[str, Callable[..., str]]:
-        return {"step": self.step, "dsntep2": self.dsntep2, "script": self.script}
+    def functions(self) -> dict[str, Callable[..., object]]:
+        return {"step": self.step, "dsntep2": self.dsntep2, "script": self.script, "each_schema": _each_schema}
 
     def step(
         self,
@@ -229,12 +237,12 @@ class _Steps:
         ]
         return "\n".join(cards)
 
-    def script(self, hlq: str, db: str, schema: str, *qualifiers: str) -> str:
+    def script(self, hlq: str, db: str, schema: str, *qualifiers: str, instead: str = "") -> str:
         """A name for SQLOUT=: the usual one, but without a schema that z/OS would reject in it."""
         try:
             return _data_set(".".join([hlq, db, schema, *qualifiers, "SQL"]), self._codepage)
         except ValueError:
-            return _data_set(".".join([hlq, db, *qualifiers, "SQL"]), self._codepage)
+            return _data_set(".".join(filter(None, [hlq, db, instead, *qualifiers, "SQL"])), self._codepage)
 
 
 def _parm_and_sysin(start: str, parameters: Sequence[str], room: int) -> tuple[str, list[str]]:

@@ -305,3 +305,62 @@ def test_only_db2s_own_hidden_columns_are_left_out_of_a_table(box):
     box.sql("""ALTER TABLE ASN.IBMQREP_SUBS ADD COLUMN OURS INTEGER IMPLICITLY HIDDEN;
                ALTER TABLE ASN.IBMQREP_SUBS ADD COLUMN DB2_GENERATED_DOCID_FOR_XML BIGINT IMPLICITLY HIDDEN""")
     assert list(tables(box)["ASN.IBMQREP_SUBS"].columns)[-1] == "OURS"
+
+
+def test_sql_replication_as_sites_really_have_it(box):
+    box.subsystem(platform="luw")
+    sql_replication(box, "luw", "CAP", "CDC")
+    sql_replication(box, "luw", "APP")
+    box.sql("""DROP TABLE ASN.IBMSNAP_CAPSCHEMAS; CREATE TABLE CDC.IBMSNAP_CAPSCHEMAS (CAP_SCHEMA_NAME VARCHAR(128));
+               CREATE UNIQUE INDEX CDC.X ON CDC.IBMSNAP_CAPSCHEMAS (CAP_SCHEMA_NAME);
+               ALTER TABLE CDC.IBMSNAP_CAPPARMS DROP COLUMN STALE; REORG TABLE CDC.IBMSNAP_CAPPARMS""")
+    report = box.run("ASNVSQL", "CAP DB=DB2A SCHEMA=CDC", rc=OK)
+    assert "ASNU437I" in report.ids and "STALE" in report.text
+    assert "control tables in: CDC" in box.run("ASNVSQL", "CAP DB=DB2A SCHEMA=NOPE", rc=8).text
+    box.sql("""INSERT INTO ASN.IBMSNAP_APPLEVEL VALUES ('1021');
+               INSERT INTO ASN.IBMSNAP_SUBS_SET (APPLY_QUAL, SET_NAME, SET_TYPE, WHOS_ON_FIRST, ACTIVATE, SOURCE_SERVER,
+                 TARGET_SERVER, STATUS, LASTRUN, REFRESH_TYPE, CAPTURE_SCHEMA, OPTION_FLAGS, AUX_STMTS, ARCH_LEVEL)
+               VALUES ('AQ', 'SET1', 'R', 'S', 1, 'S', 'T', 0, CURRENT TIMESTAMP, 'R', 'CDC', 'NNNN', 0, '1021')""")
+    box.run("ASNVSQL", "APP DB=DB2A", rc=0)
+    box.sql("UPDATE ASN.IBMSNAP_APPLEVEL SET ARCH_LEVEL = '1001'")
+    assert "AQ.SET1" in box.run("ASNVSQL", "APP DB=DB2A", rc=8).text
+
+
+def test_a_missing_table_is_not_followed_by_no_difference(net):
+    report = net.run("ASNV1140", "DB=SRC", rc=4)
+    assert "ASNU341W" in report.ids and "ASNU429I" in report.ids and "no difference" not in report.text
+
+
+@pytest.mark.parametrize("net", ["zos 1021"], indirect=True)
+def test_pending_changes_are_found_before_the_window(net):
+    table = tables(net.box, "SRC")["ASN.IBMQREP_CAPPARMS"]
+    space = f"{table.database}.{table.tablespace}"
+    assert f"Table space {space} goes into advisory REORG" in net.run("ASNQ1140", "DB=SRC", rc=4).text
+    net.sql(f"ALTER TABLESPACE {space} DSSIZE 8 G", "SRC")
+    assert "ASNU435W" in net.run("ASNCATM", "CHECK QCAP DB=SRC", rc=4).ids
+    report = net.run("ASNQ1140", "DB=SRC RUNNOW=Y", rc=8)
+    assert f"REORG TABLESPACE {space}" in report.text and not report.changed
+
+
+def test_two_q_captures_get_no_restart_queue_in_common(net):
+    job = "QCAP DB=SRC SCHEMA=TWO ADMINQ=A CONTROL_TABLE_LEVEL=1021"
+    assert "ASNU433E" in net.run("ASNQCTLZ", f"{job} QMGR=QM1 RESTARTQ=ASN.RESTARTQ", rc=8).ids
+    net.run("ASNQCTLZ", f"{job} QMGR=QM2 RESTARTQ=ASN.RESTARTQ", rc=0)
+    net.run("ASNQCTLZ", f"{job} QMGR=QM1 RESTARTQ=TWO.RESTARTQ", rc=0)
+
+
+@pytest.mark.slow
+def test_the_window_job_takes_several_schemas_and_never_says_to_run_its_scripts(box):
+    box.subsystem()
+    schemas = ["QC_1", "QC_2"]  # no part of a data set's name
+    for schema in schemas:
+        box.run(
+            "ASNQCTLZ",
+            f"QCAP DB=DB2A SCHEMA={schema} QMGR={schema} RESTARTQ=R ADMINQ=A CONTROL_TABLE_LEVEL=1021 RUNNOW=Y",
+        )
+    for member, level in (("ASNWINDO", "1140"), ("ASNWFALL", "1021")):
+        _, job = box.command("jcl", member, "DSN=DB2A", "SIDES=QCAP", f"CSH={','.join(schemas)}", "ASH=NONE", "HLQ=H")
+        Path("job").write_text(job)
+        _, output = box.command("submit", "job")
+        assert [levels(box, "QCAP", schema=schema)[0] for schema in schemas] == [level, level], output
+        assert "ASNU407I" not in output and "ASNU409I" not in output

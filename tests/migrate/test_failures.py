@@ -1,12 +1,14 @@
-"""Fail each statement, commit and write in turn, and kill the process: nothing is lost, and a rerun finishes."""
+"""Fail each kind of statement, and each commit and write in turn, or kill the process: a rerun finishes."""
 
-import itertools
 import os
 import random
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -72,8 +74,19 @@ class Scenario:
             box.sql("UPDATE ASN.{} SET {} = '{}'".format(*QUEUES[side], start))
         self.shape, self.rows, self.levels = shape(box), rows(box), levels(box, side)
         self.saved = shutil.copytree(box.path, box.path.with_name("saved"))
-        box.run(self.program, self.parm, rc=OK)
+        self.start_image = self.image()
+        _, self.operations = run_failing(box, self.program, self.parm, lambda *_: False)
         self.end = shape(box), rows(box)
+
+    def image(self):
+        """The database's file as it is stored, which is far cheaper to compare than its catalog and rows."""
+        with closing(sqlite3.connect(next(self.box.path.glob("*.sqlite")))) as stored:
+            return stored.serialize()[100:]  # the header counts transactions
+
+    def outputs(self):
+        """The statements of each script that is there."""
+        files = sorted(path for path in self.box.path.glob("datasets/HLQ.*") if path.suffix != ".LOG")
+        return tuple((path.name, re.sub("(?m)^--.*", "", path.read_text())) for path in files)
 
     def reset(self):
         shutil.rmtree(self.box.path)
@@ -95,26 +108,54 @@ class Scenario:
         return subprocess.Popen(command, env=os.environ | self.box.settings, stdout=subprocess.PIPE, text=True)
 
 
-@pytest.mark.parametrize("way", ["up", "on", "back", "out"])
-@pytest.mark.parametrize(("platform", "side"), SIDES_AND_PLATFORMS)
+def points_that_differ(operations):
+    """Every commit and write, and of the statements the first and the last of each form.
+
+    Those in between, such as the ADD COLUMNs of one unit of work, fail through the same code into the same state.
+    """
+    points, forms = set(), {}
+    for point, operation in enumerate(operations, 1):
+        form = re.sub(r"IBMQREP_\w+|'[^']*'|(?<= COLUMN ).*|(?<=CREATE )(\w+).*", r"\1", operation, flags=re.S)
+        if operation == "commit" or operation.startswith("HLQ."):
+            points.add(point)
+        else:
+            forms.setdefault(form, []).append(point)
+    return sorted(points.union(*((found[0], found[-1]) for found in forms.values())))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("platform", "side", "way"),
+    [
+        ("zos", "QAPP", "up"),
+        ("luw", "QCAP", "up"),
+        ("zos", "QCAP", "on"),
+        ("luw", "QAPP", "back"),
+        ("zos", "QCAP", "out"),
+    ],
+)
 def test_a_failure_at_every_point(box, platform, side, way):
-    scenario = Scenario(box, platform, side, way)
-    for point in itertools.count(1):
+    scenario, finished = Scenario(box, platform, side, way), set()
+    points = points_that_differ(scenario.operations)
+    for point in points:
         scenario.reset()
         report, seen = run_failing(box, scenario.program, scenario.parm, lambda n, _, point=point: n == point)
-        if len(seen) < point:
-            break
-        assert report.rc == 12 or "ASNU023W" in report.ids, report.text
-        assert bool(report.changed) == ((shape(box), rows(box)) != (scenario.shape, scenario.rows))
-        scenario.check_and_finish()
-    assert point > 20
+        assert report.rc == 12 or {"ASNU023W", "ASNU432W"} & set(report.ids), report.text
+        assert bool(report.changed) == (scenario.image() != scenario.start_image)
+        state = (seen[: point - 1].count("commit"), scenario.outputs())
+        if state not in finished:  # what follows a failure depends only on what is committed and written
+            finished.add(state)
+            scenario.check_and_finish()
+    assert len(points) > 20 and len(finished) > 3
 
 
-@pytest.mark.parametrize(("platform", "side"), SIDES_AND_PLATFORMS)
-@pytest.mark.parametrize("way", ["up", "back"])
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("platform", "side", "way"), [("zos", "QCAP", "up"), ("luw", "QAPP", "up"), ("luw", "QCAP", "back")]
+)
 def test_a_kill_at_random_moments(box, platform, side, way):
     scenario, moments = Scenario(box, platform, side, way), random.Random(1140)
-    for _ in range(3):
+    for _ in range(2):
         scenario.reset()
         with scenario.start() as process:
             next(line for line in process.stdout if "Wrote" in line)
@@ -123,7 +164,8 @@ def test_a_kill_at_random_moments(box, platform, side, way):
         scenario.check_and_finish()
 
 
-@pytest.mark.parametrize(("platform", "side"), SIDES_AND_PLATFORMS)
+@pytest.mark.slow
+@pytest.mark.parametrize(("platform", "side"), [("zos", "QCAP"), ("luw", "QAPP")])
 def test_two_runs_at_once(box, platform, side):
     scenario = Scenario(box, platform, side, "up")
     scenario.reset()

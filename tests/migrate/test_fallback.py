@@ -75,7 +75,7 @@ def test_only_the_newest_monitor_row_says_whether_a_queue_is_drained(box):
                WHERE RECVQ = '2'""")
     assert "1 (7 messages)" in box.run("ASNQFALL", "DB=DB2A", rc=4).text
     box.sql("UPDATE ASN.IBMQREP_APPLYMON SET RECVQ = '1'")
-    assert "not known to be drained: 2" in box.run("ASNQFALL", "DB=DB2A", rc=0).text
+    assert "not known to be drained: 2" in box.run("ASNQFALL", "DB=DB2A RUNNOW=Y", rc=4).text
 
 
 def test_inline_lobs_get_a_warning_with_the_update(box):
@@ -103,3 +103,40 @@ def test_at_1021_the_message_format_suits_the_oldest_q_apply(box):
     box.sql("UPDATE ASN.IBMQREP_SENDQUEUES SET APPLY_LEVEL = '1001' WHERE SENDQ = '1'")
     box.run("ASNQFALL", "DB=DB2A RUNNOW=Y", rc=0)
     assert parms(box, "QCAP")["COMPATIBILITY"] == "1001"
+
+
+def test_q_apply_does_not_fall_back_over_waiting_messages(net):
+    net.add("TGT", "APPLYMON", RECVQ="RQ1", QDEPTH=5000, MONITOR_TIME=net.ago(7200))
+    for imminent in ("RUNNOW=Y", "RUNNEXT=Y"):
+        assert "RQ1 (5000 messages) 2 h ago" in net.run("ASNQFALL", f"DB=TGT {imminent}", rc=8).text
+    net.run("ASNQFALL", "DB=TGT", rc=4)
+    script = Path("TGT.ASN.ASNQFALL.QAPP.SQL").read_text()
+    assert "75001" in net.run("ASNSQL", "DB=TGT", script, rc=12).text
+    net.run("ASNQFALL", "DB=TGT RUNNOW=Y ALLOW=BACKLOG", rc=0)
+    net.sql(Path("TGT.ASN.ASNQFALL.QAPP.BAK").read_text(), "TGT")
+    net.add("TGT", "APPLYMON", RECVQ="RQ1", QDEPTH=0, MONITOR_TIME=net.ago(3600))
+    net.sql(script, "TGT")
+    assert levels(net.box, "QAPP", "TGT")[0] == "1021"
+
+
+def test_q_apply_falls_back_only_once_its_q_capture_sends_the_older_format(net):
+    net.set("SRC", "SENDQUEUES", APPLY_LEVEL="1140.103")
+    first = "asnqfall DB=SRC SCHEMA=ASN APPLY_LEVEL=1021 SENDQ=SQ1 RUNNOW=Y"
+    assert first in net.run("ASNQFALL", "DB=TGT RUNNOW=Y", rc=8).text
+    assert "ASNU432W" in net.run("ASNQFALL", "DB=TGT PEERS=GONE", rc=4).ids
+    net.add("SRC", "CAPQMON", SENDQ="SQ1", XMITQDEPTH=9)
+    assert "ASNU411W" in net.run(*first.split(" ", 1), rc=4).ids  # Q Capture's own only warns
+    [side] = net.run("ASNQFALL", "DB=TGT RUNNOW=Y", rc=0).result["sides"]
+    held = parms(net.box, "QAPP", "TGT")
+    assert side["after"] == {name: held.get(name) for name in side["after"]} and held["ARCH_LEVEL"] == "1021"
+
+
+@pytest.mark.parametrize("net", ["zos 1021"], indirect=True)
+def test_the_undo_of_an_upgrade_does_not_strand_messages_of_the_new_format(net):
+    net.add("TGT", "APPLYMON", RECVQ="RQ1", QDEPTH=3, MONITOR_TIME=net.ago(7200))
+    net.run("ASNQ1140", "DB=TGT RUNNOW=Y", rc=OK)
+    undo = Path("TGT.ASN.ASNQ1140.QAPP.BAK").read_text()
+    for sender, rc in (("1140.103", 12), ("1021.0", 0)):
+        net.set("TGT", "RECVQUEUES", CAPTURE_LEVEL=sender)
+        net.run("ASNSQL", "DB=TGT", undo, rc=rc)
+    assert levels(net.box, "QAPP", "TGT")[0] == "1021"

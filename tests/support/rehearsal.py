@@ -38,7 +38,8 @@ class Rehearsal:
         return rowsets[-1]["rows"] if rowsets else None
 
     def control_tables(self, side, level="LATEST", db="DB2A", schema="ASN"):
-        queues = "RESTARTQ=ASN.RESTARTQ ADMINQ=ASN.ADMINQ" if side == "QCAP" else ""
+        own = "".join(filter(str.isalnum, schema))[:30]
+        queues = f"RESTARTQ={own}.RESTARTQ ADMINQ={own}.ADMINQ" if side == "QCAP" else ""
         parm = f"{side} DB={db} SCHEMA={schema} QMGR=QM1 {queues} CONTROL_TABLE_LEVEL={level} RUNNOW=Y"
         self.run("ASNQCTLZ", parm, rc=(0, 4))
 

@@ -27,7 +27,8 @@ def add_rows(box, db="DB2A", schema="ASN"):
         if table.schema == schema and table.name not in (*PARMS.values(), "IBMQREP_SUB_PARTS"):
             needed = [c for c in table.columns.values() if not c.generated and _needs_value(c, table)]
             for n in (1, 2) if needed else ():
-                script.append(insert(qualified(schema, table.name), {c.name: _value(c.type, n) for c in needed}))
+                row = {c.name: 0 if c.name == "QDEPTH" else _value(c.type, n) for c in needed}  # the queues are drained
+                script.append(insert(qualified(schema, table.name), row))
     box.sql(";\n".join(script), db)
 
 

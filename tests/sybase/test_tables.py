@@ -71,3 +71,15 @@ def test_whose_ltmobjects(primary):
 
 def test_the_subsystem_in_another_case_warns(primary):
     assert "ASNU868W" in check(primary, GOOD.replace("=DB2A", "=db2a"), "DB=DB2A", rc=4).ids
+
+
+@pytest.mark.parametrize("capture_came_later", [False, True])
+def test_the_undo_leaves_data_capture_that_a_subscription_needs(primary, capture_came_later):
+    mark(primary, "UNMARKED")
+    subscriptions = "CREATE TABLE Q.IBMQREP_SUBS (SOURCE_OWNER VARCHAR(128), SOURCE_NAME VARCHAR(128))"
+    primary.sql("COMMIT" if capture_came_later else subscriptions)
+    check(primary, GOOD, "DB=DB2A RUNNOW=Y", rc=0)
+    primary.sql(subscriptions if capture_came_later else "COMMIT")
+    primary.sql("INSERT INTO Q.IBMQREP_SUBS VALUES ('APP', 'UNMARKED')")
+    assert "75001" in primary.run("ASNSQL", "DB=DB2A", Path(SCRIPT).with_suffix(".BAK").read_text(), rc=12).text
+    assert captured(check(primary, GOOD, "DB=DB2A", rc=0))["UNMARKED"]

@@ -1,7 +1,7 @@
 """The keywords of the migration programs, and what they tell a planner."""
 
 from asnutil.batch.job import Job
-from asnutil.batch.keywords import Keyword, allow, choice, folded, location, sql_name
+from asnutil.batch.keywords import Keyword, allow, choice, flag, folded, location, sql_name
 from asnutil.control import levels
 from asnutil.control.levels import Level
 from asnutil.control.sides import Side
@@ -55,6 +55,7 @@ REFERENCE = Keyword(
 )
 POSSIBLE_LEVEL = Keyword("POSSIBLE_LEVEL", "level", level, "the level of the installed replication code")
 ALLOW = allow(Allow.RUNNING)
+RUNNEXT = flag("RUNNEXT", "a later step of this job runs the script, so refuse what RUNNOW=Y would")
 SQLID = Keyword("SQLID", "id", sql_name(), "z/OS: the CURRENT SQLID that creates new objects")
 DATABASE = Keyword("DATABASE", "name", sql_name(8), "z/OS: the database of new tables, if not that of the others")
 TABLESPACE = Keyword("TABLESPACE", "name", sql_name(), "LUW: the table space of new tables, if not that of the others")
