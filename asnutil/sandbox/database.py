@@ -144,6 +144,10 @@ class SandboxDatabase:
             for row in self._sqlite.execute(sql) if relation.stored else ():
                 yield dict(zip(columns, row, strict=True))
 
+    def mark_log(self) -> int:
+        with self.atomic():
+            return log.mark(self._sqlite, self._clock.moment())
+
     def log_end(self) -> int:
         return log.end(self._sqlite)
 

@@ -133,13 +133,26 @@ def by_delete_rules(sqlite: sqlite3.Connection) -> Iterator[None]:
 
 def commit(sqlite: sqlite3.Connection, began: int, now: int, writer: Writer) -> None:
     """Give the open transaction its commit record, if it has logged anything."""
-    previous = sqlite.execute("SELECT position, last FROM commits ORDER BY position DESC LIMIT 1").fetchall()
-    end, logged = previous[0] if previous else (0, 0)
+    end, logged = _last_commit(sqlite)
     last = newest(sqlite)
     if last > logged:
         began = max(began, end + 1)
         record = (max(now, began + 1), began, logged + 1, last, *writer)
         sqlite.execute("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?)", record)
+
+
+def mark(sqlite: sqlite3.Connection, now: int) -> int:
+    """An empty transaction. Every later commit lies beyond its position, even if the clock is set back."""
+    end, last = _last_commit(sqlite)
+    position = max(now, end + 1)
+    sqlite.execute("INSERT INTO commits VALUES (?, ?, ?, ?, '', '', '')", (position, position, last + 1, last))
+    return position
+
+
+def _last_commit(sqlite: sqlite3.Connection) -> tuple[int, int]:
+    """Its position, and the number of its last change."""
+    found = sqlite.execute("SELECT position, last FROM commits ORDER BY position DESC LIMIT 1").fetchall()
+    return found[0] if found else (0, 0)
 
 
 # Reading

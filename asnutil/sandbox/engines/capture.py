@@ -75,7 +75,7 @@ class Capture(Engine):
             raise self.cannot_start("startmode=warmns needs a restart message, and it has never run; give warmsi")
         cold = options.lsn is None and (mode == "COLD" or not memory.position)
         if cold:
-            memory.position, memory.lowest, memory.catching_up_to = max(self.now, self.db.log_end()), 0, 0
+            memory.position, memory.lowest, memory.catching_up_to = self.db.mark_log(), 0, 0
         elif options.lsn is not None:
             self._go_to(options.lsn, options.maxcmtseq)
         self._open_queues(anew=cold or options.lsn is not None)
@@ -94,7 +94,7 @@ class Capture(Engine):
                 self.start_queue(row)
 
     def _go_to(self, first: int, last_sent: int) -> None:
-        now = max(self.now, self.db.log_end())
+        now = self.db.mark_log()
         first, last_sent = (now if position == END_OF_LOG else position for position in (first, last_sent))
         if max(first - 1, last_sent) > now:
             raise self.cannot_start("lsn= or maxcmtseq= lies beyond the end of the log; a time is read as UTC")

@@ -153,6 +153,15 @@ def test_after_lost_messages_q_apply_waits_until_they_are_sent_again(sites):
     assert sites.rows("B") == sites.rows("A") and not sites.control("B", "EXCEPTIONS", "REASON")
 
 
+def test_a_clock_that_is_set_back_loses_no_change(sites):
+    sites.subscribe()
+    sites.command("sandbox wait 3600")
+    sites.start()
+    (sites.box.path / "clock").unlink()
+    insert(sites, 3)
+    assert sites.rows("B") == sites.rows("A")
+
+
 def test_a_job_killed_between_the_two_commits_applies_nothing_twice(sites):
     sites.subscribe()
     sites.start()
