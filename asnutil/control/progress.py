@@ -1,11 +1,13 @@
 """What the monitor tables prove: that an engine runs, that a queue moves, that a subscription flows."""
 
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from asnutil.control.engines import Engine, QApply, QCapture
 from asnutil.control.letters import QueueState, State
 from asnutil.control.maps import QueueMap, Subscription
+from asnutil.control.sides import QCAP
 from asnutil.db2 import times
 from asnutil.db2.database import Record
 from asnutil.db2.sql import equals, literal
@@ -22,6 +24,7 @@ class Pulse(NamedTuple):
     row: Record | None
     silence: str = ""  # as in "it has never reported"; empty if the row is fresh
     in_future: bool = False
+    this_pass: tuple[str, ...] = ()  # in an hour that repeats, the conditions that leave out its first pass
 
     @property
     def fresh(self) -> bool:
@@ -40,24 +43,38 @@ class Movement(NamedTuple):
 
 def pulse(engine: Engine, queue: str = "", silence: float | None = None) -> Pulse:
     """`silence` is how many seconds old the row may be, if not two monitor intervals."""
-    row = engine.once(_last_report, engine, queue)
+    last = engine.once(_last_report, engine, queue)
+    if not last.row:
+        return last
+    age = engine.time.now - timestamp(last.row["MONITOR_TIME"])
+    if age <= (2 * engine.monitor_interval + SKEW if silence is None else timedelta(seconds=silence)):
+        return last
+    when = f"last reported at {shown(last.row['MONITOR_TIME'])}, {duration(age.total_seconds())} ago"
+    due = f"a monitor row is due every {duration(engine.monitor_interval.total_seconds())}"
+    return last._replace(silence=f"{when}, and {due}")
+
+
+def _last_report(engine: Engine, queue: str) -> Pulse:
+    newest = partial(engine.newest_for, queue) if queue else partial(engine.newest, engine.side.monitor)
+    row = newest()
     if not row:
         return Pulse(None, "has never reported")
-    age = engine.time.now - timestamp(row["MONITOR_TIME"])
-    allowed = 2 * engine.monitor_interval + SKEW if silence is None else timedelta(seconds=silence)
-    if age <= allowed:
-        return Pulse(row, in_future=age < -SKEW and engine.once(_is_future, engine, row["MONITOR_TIME"]))
-    last = f"last reported at {shown(row['MONITOR_TIME'])}, {duration(age.total_seconds())} ago"
-    return Pulse(row, f"{last}, and a monitor row is due every {duration(engine.monitor_interval.total_seconds())}")
+    if not _is_future(engine, row):
+        return Pulse(row)
+    # When the clocks have gone back, only a higher log position tells a new row from an old one.
+    column = "CURRENT_SEQ" if engine.side == QCAP else "OLDEST_COMMIT_LSN"
+    position = row.get(column)
+    if position and any(position):
+        this_pass = f"{column} > {literal(bytes(position))}"
+        if (later := newest(this_pass)) and not _is_future(engine, later):
+            return Pulse(later, this_pass=(this_pass,))
+    return Pulse(row, in_future=True)
 
 
-def _is_future(engine: Engine, reported: str) -> bool:
-    """Rows keep coming after we have read the clock, so read it again. In the hour that repeats, old rows lie ahead."""
-    return timestamp(reported) > times.server_time(engine.db).now + SKEW
-
-
-def _last_report(engine: Engine, queue: str) -> Record | None:
-    return engine.newest_for(queue) if queue else engine.newest(engine.side.monitor)
+def _is_future(engine: Engine, row: Record) -> bool:
+    """Rows keep coming after we have read the clock, so it is read again before one is called that."""
+    reported = timestamp(row["MONITOR_TIME"]) - SKEW
+    return reported > engine.time.now and reported > times.server_time(engine.db).now
 
 
 def log_time(row: Record) -> str:
@@ -125,8 +142,9 @@ def _at_source(capture: QCapture, apply: QApply, received: Record) -> datetime:
 def _least_lag(apply: QApply, received: Record) -> timedelta:
     """What Q Apply's rows alone prove of the lag at that row: by how much more time went on than OLDEST_TRANS did."""
     reported, point = timestamp(received["MONITOR_TIME"]), received["OLDEST_TRANS"]
-    before = _before(apply, received)
-    standing = _standing(apply, received, before)
+    this_pass = pulse(apply, received["RECVQ"]).this_pass
+    before = _before(apply, received, *this_pass)
+    standing = _standing(apply, received, before, *this_pass)
     if not before or min(point, before["OLDEST_TRANS"]) < NEVER or point < before["OLDEST_TRANS"]:
         return standing
     gained = timestamp(point) - timestamp(before["OLDEST_TRANS"])
@@ -138,15 +156,17 @@ def standing_for(apply: QApply, received: Record) -> timedelta:
     return _standing(apply, received, _before(apply, received))
 
 
-def _before(apply: QApply, received: Record) -> Record | None:
+def _before(apply: QApply, received: Record, *conditions: str) -> Record | None:
     """The last earlier row with another OLDEST_TRANS."""
     earlier = f"MONITOR_TIME < {literal(received['MONITOR_TIME'])}"
-    return apply.newest_for(received["RECVQ"], earlier, f"OLDEST_TRANS <> {literal(received['OLDEST_TRANS'])}")
+    another = f"OLDEST_TRANS <> {literal(received['OLDEST_TRANS'])}"
+    return apply.newest_for(received["RECVQ"], earlier, another, *conditions)
 
 
-def _standing(apply: QApply, received: Record, before: Record | None) -> timedelta:
+def _standing(apply: QApply, received: Record, before: Record | None, *conditions: str) -> timedelta:
     since = [f"MONITOR_TIME > {literal(before['MONITOR_TIME'])}"] if before else []
-    [first] = apply.rows(apply.side.monitor, "MIN(MONITOR_TIME) AS SEEN", equals("RECVQ", received["RECVQ"]), *since)
+    its_rows = (equals("RECVQ", received["RECVQ"]), *since, *conditions)
+    [first] = apply.rows(apply.side.monitor, "MIN(MONITOR_TIME) AS SEEN", *its_rows)
     return timestamp(received["MONITOR_TIME"]) - timestamp(first["SEEN"] or received["MONITOR_TIME"])
 
 

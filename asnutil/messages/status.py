@@ -104,7 +104,7 @@ CLOCK_BACK = Entry(
     WARNING,
     "{what} has a monitor row of {time}, but its server's time is {now}. Whether it runs is not known.\n"
     "If the clocks have just gone back, look again after {time}.",
-    "In the hour that repeats in autumn, new monitor rows cannot be told from old ones. At any other time, the "
+    "In the hour that repeats in autumn, an idle queue's new rows look like its old ones. At any other time, the "
     "engine runs in another time zone than its database.",
 )
 QUEUE_INACTIVE = Entry(

@@ -262,10 +262,21 @@ def test_a_stalled_channel(net, topology, stalled_for, heartbeat, sent, expected
     assert ("stalled" in not_flowing(topology)) == (expected == "904E")
 
 
-def test_no_row_of_the_first_of_two_like_hours_passes_for_fresh(net, topology):
-    net.add("TGT", "APPLYMON", RECVQ="RQ1", MONITOR_TIME=net.ago(-120))
-    assert health(net) == ["537W Q Apply TGT.ASN"]
-    assert "future" in not_flowing(topology)
+@pytest.mark.parametrize(
+    ("second_pass", "stuck", "expected"),
+    [((), False, "537W"), ((1500, 60, 0), False, None), ((1500,), False, "533E"), ((1500, 60, 0), True, "904E")],
+)
+def test_the_hour_that_repeats(net, topology, second_pass, stuck, expected):
+    def rows(ages, commit, oldest=None):
+        for age in ages:
+            times = {"MONITOR_TIME": net.ago(age), "OLDEST_TRANS": oldest or net.ago(age)}
+            net.add("TGT", "APPLYMON", times, RECVQ="RQ1", OLDEST_COMMIT_LSN=commit.to_bytes(16))
+
+    net.sql("DELETE FROM ASN.IBMQREP_APPLYMON", "TGT")
+    rows((90, 30, -120), 100)  # an hour ago, by the sun
+    rows(second_pass, 200, net.ago(1500) if stuck else None)
+    assert [each[:4] for each in health(net)] == ([expected] if expected else [])
+    assert bool(not_flowing(topology)) == bool(expected)
 
 
 @pytest.mark.parametrize(
