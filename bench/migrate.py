@@ -26,7 +26,7 @@ TYPES = {"VARBINARY": "BLOB", "BINARY": "BLOB"}
 
 
 def create(box, db, side, level, schema="ASN"):
-    queues = "RESTARTQ=R ADMINQ=A" if side == "QCAP" else ""
+    queues = f"RESTARTQ={schema}.R ADMINQ={schema}.A" if side == "QCAP" else ""
     parm = f"{side} DB={db} SCHEMA={schema} QMGR=Q {queues} CONTROL_TABLE_LEVEL={level} RUNNOW=Y"
     report = programs.run("ASNQCTLZ", parm, "", Site({"ASNUTIL_SANDBOX": str(box)}))
     assert report.rc <= 4, report.lines

@@ -2,6 +2,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from asnutil.batch.claims import claim_output
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA, Keyword, last_moment, location, moment, seconds
 from asnutil.batch.parameters import Parameters
@@ -39,6 +40,8 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     given, report = job.parameters, job.report
+    if REPORT in given:
+        claim_output(job, REPORT)
     analyses = _monitor(job) if OPTIONAL_DB in given else []
     log = _log(job) if JOBLOG in given else None
     if REPORT in given:

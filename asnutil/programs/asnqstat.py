@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from asnutil.batch.claims import claim_output
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, Keyword, choice, number, seconds
 from asnutil.batch.parameters import Parameters
@@ -44,6 +45,8 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     given, report, part = job.parameters, job.report, job.parameters.get(PART)
+    if REPORT in given:
+        claim_output(job, REPORT)
     topology = Topology(job.database, Address(given[DB], given[SCHEMAS]), given.get(PEERS) or ())
     values: dict[str, Any] = {keyword.name.lower(): given.get(keyword) for keyword in LIMITS}
     limits = None if part == "LEVELS" else Limits(**values)

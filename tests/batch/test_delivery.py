@@ -94,3 +94,10 @@ def test_the_log_is_a_change_record_of_bounded_growth_and_without_passwords(net,
     log = output("LOG").read_text()
     assert "user dba7" in log and "On server TGT as " in log and "ASN.IBMQREP_APPLYPARMS: WARNTXLATENCY 0 -> 500" in log
     assert "s3cret" not in log and "... and 3001 more lines." in log
+
+
+@pytest.mark.parametrize("program", ["asnqlat", "asnqstat"])
+def test_a_page_does_not_replace_the_sysin(net, program):
+    Path("in.txt").write_text("DB=TGT\n")
+    rc, text = net.box.command(program, "REPORT=in.txt", "--sysin", "in.txt")
+    assert rc == 12 and "holds this job's SYSIN" in text and Path("in.txt").read_text() == "DB=TGT\n"

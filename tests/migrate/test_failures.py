@@ -80,7 +80,7 @@ class Scenario:
 
     def image(self):
         """The database's file as it is stored, which is far cheaper to compare than its catalog and rows."""
-        with closing(sqlite3.connect(next(self.box.path.glob("*.sqlite")))) as stored:
+        with closing(sqlite3.connect(next(self.box.path.rglob("DB2A.sqlite")))) as stored:
             return stored.serialize()[100:]  # the header counts transactions
 
     def outputs(self):
