@@ -1,8 +1,9 @@
 """The one way from a plan to a change: refuse its risks, write the undo, write the script, run it, look again."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby
+from itertools import groupby, starmap, zip_longest
+from operator import eq
 from typing import NamedTuple
 
 from asnutil import __version__
@@ -77,24 +78,24 @@ def _keep_earlier_undo(job: Job, plan: Plan, outputs: Outputs) -> None:
     """Any runner may have run the earlier script. So its undo stays runnable as .OLD, and that as .U01 and so on."""
     if not outputs.exists("BAK"):
         return
-    earlier = _lines(job, outputs, "BAK")
-    statements = _statements(earlier)
-    if not statements or statements == _statements(script([], plan.undo, plan.db.platform)):
+
+    def lines(kind: str) -> Iterator[str]:
+        """They are never held, because a script may have millions."""
+        return (line.rstrip("\n") for line in job.files.lines(outputs.location(kind)))
+
+    if _do_the_same(lines("BAK"), ()) or _do_the_same(lines("BAK"), script([], plan.undo, plan.db.platform)):
         return
     outputs.claim("OLD")
-    older = _lines(job, outputs, "OLD") if outputs.exists("OLD") else []
-    if _statements(older) not in ([], statements):
-        outputs.write(outputs.next_archive(), older, private=True)
-    outputs.write("OLD", earlier, private=True)
+    if outputs.exists("OLD") and not (_do_the_same(lines("OLD"), ()) or _do_the_same(lines("OLD"), lines("BAK"))):
+        outputs.write(outputs.next_archive(), lines("OLD"), private=True)
+    outputs.write("OLD", lines("BAK"), private=True)
     job.report.say(msg.UNDO_KEPT(name=outputs.name("OLD")))
 
 
-def _lines(job: Job, outputs: Outputs, kind: str) -> list[str]:
-    return [line.rstrip("\n") for line in job.files.lines(outputs.location(kind))]
-
-
-def _statements(lines: Iterable[str]) -> list[str]:
-    return [line.rstrip() for line in lines if not line.startswith("--")]
+def _do_the_same(one: Iterable[str], other: Iterable[str]) -> bool:
+    """Whether two scripts differ only in their comments."""
+    statements = ((line.rstrip() for line in lines if not line.startswith("--")) for lines in (one, other))
+    return all(starmap(eq, zip_longest(*statements)))
 
 
 def _run(job: Job, plan: Plan, outputs: Outputs) -> None:

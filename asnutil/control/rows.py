@@ -1,9 +1,10 @@
 """Where the model is stored: each record's table, and the way from a row to a record and back."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property, lru_cache
+from itertools import chain
 from operator import attrgetter
 from sys import intern
 from types import MappingProxyType
@@ -67,8 +68,19 @@ class Layout(Generic[R]):
     def to_row(self, record: R) -> Record:
         """With null for an empty field. The caller leaves out the columns that its level lacks."""
         row = dict(zip(self.fields, map(_stored, self.field_values(record)), strict=True))
-        row.update(_options(record))
+        row.update(_options(record).items())
         return row
+
+    def to_columns(self, records: Sequence[R]) -> dict[str, Sequence[object]]:
+        """The same for many at once, and much faster: each column's values, in the records' order."""
+        by_field = zip(*map(self.field_values, records), strict=True)
+        found: dict[str, Sequence[object]] = {
+            column: list(map(_stored, values)) for column, values in zip(self.fields, by_field, strict=True)
+        }
+        options = list(map(_options, records))
+        for column in dict.fromkeys(chain.from_iterable(filter(None, options))):
+            found[column] = [its_options.get(column) for its_options in options]
+        return found
 
     def read(self, control: Control, *, without_key: bool = False) -> Iterator[tuple[Row, R]]:
         """Each row's key and record, in one query and without locks, so that no engine waits for us.
@@ -120,12 +132,13 @@ def _shared(options: tuple[tuple[str, Any], ...]) -> Options:
     return MappingProxyType(dict(options))
 
 
-def _stored(value: Any) -> object:
+@lru_cache(_REMEMBERED, typed=True)
+def _stored(value: object) -> object:
     if type(value) is str:
         return value or None
-    if type(value) is bool:
+    if isinstance(value, bool):
         return "Y" if value else "N"
-    return value._value_ if isinstance(value, Enum) else value
+    return value.value if isinstance(value, Enum) else value
 
 
 @lru_cache(_REMEMBERED)

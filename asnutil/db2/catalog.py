@@ -1,15 +1,17 @@
 """Reads a Db2 catalog. Each function takes a fixed number of queries, however many tables it covers."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import groupby
 from operator import itemgetter
+from sys import intern
 from typing import Literal, NamedTuple
 
-from asnutil.db2.database import Database, Row, read
+from asnutil.db2.database import Database, Row, read, stream
 from asnutil.db2.dialect import Query, dialect
-from asnutil.db2.model import Counter, ForeignKey, Grant, Index, Key, Table, Tablespace, Trigger
+from asnutil.db2.model import Column, Counter, DataType, ForeignKey, Grant, Index, Key, Table, Tablespace, Trigger
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import literal, literals
 
@@ -42,11 +44,37 @@ class Selection(NamedTuple):
 
 
 def rows_by_table(db: Database, query: Query, selection: Selection) -> dict[Key, list[Row]]:
+    found: dict[Key, list[Row]] = defaultdict(list)
+    for key, rows in _runs(db, query, selection):
+        found[key] += [row[2:] for row in rows]
+    return found
+
+
+def _runs(db: Database, query: Query, selection: Selection) -> Iterator[tuple[Key, Iterator[Row]]]:
+    """Neighbouring rows of one table, as they are fetched. A table may come more than once."""
     where = " AND ".join(selection.conditions(query)) or "1 = 1"
     sql = f"SELECT {query.schema}, {query.name}, {query.select} FROM {query.source} WHERE {where}"
-    found: dict[Key, list[Row]] = defaultdict(list)
-    for (schema, name), rows in groupby(read(db, "the catalog", sql), itemgetter(0, 1)):
-        found[schema.rstrip(), name.rstrip()] += [row[2:] for row in rows]
+    for (schema, name), rows in groupby(stream(db, "the catalog", sql), itemgetter(0, 1)):
+        yield (intern(schema.rstrip()), intern(name.rstrip())), rows
+
+
+def _columns(db: Database, selection: Selection) -> dict[Key, dict[str, Column]]:
+    """Each row is let go at once, and equal names and types are shared: there may be a million."""
+    speech = dialect(db.platform)
+    types: dict[DataType, DataType] = {}
+
+    @lru_cache(4096)  # many tables have the same columns
+    def column(row: Row) -> Column:
+        made = speech.column(row)
+        return made._replace(name=intern(made.name), type=types.setdefault(made.type, made.type))
+
+    by_position: dict[Key, dict[int, Column]] = defaultdict(dict)
+    for key, rows in _runs(db, speech.COLUMNS, selection):
+        by_position[key].update({row[2]: column(row[3:]) for row in rows})
+    found: dict[Key, dict[str, Column]] = defaultdict(dict)
+    while by_position:
+        key, columns = by_position.popitem()
+        found[key] = {each.name: each for _, each in sorted(columns.items())}
     return found
 
 
@@ -57,13 +85,12 @@ def table_names(db: Database, selection: Selection) -> list[Key]:
 def tables(db: Database, selection: Selection) -> dict[Key, Table]:
     speech = dialect(db.platform)
     listed = rows_by_table(db, speech.TABLES, selection)
-    columns = rows_by_table(db, speech.COLUMNS, selection)
+    columns = _columns(db, selection)
     keys = rows_by_table(db, speech.INDEXES, selection)
-    column = lru_cache(4096)(speech.column)  # many tables have the same columns
     return {
         key: Table(
             *key,
-            {c.name: c for c in [column(row[1:]) for row in sorted(columns[key], key=itemgetter(0))]},
+            columns[key],
             _indexes(keys[key]),
             kind,
             database.rstrip(),
@@ -97,16 +124,18 @@ def unchanged(db: Database, schema: str, names: Collection[str], found: Mapping[
 
 def captures_changes(db: Database, table: Table) -> str:
     """A condition: the table has DATA CAPTURE CHANGES."""
-    query = dialect(db.platform).TABLES
-    its_row = Selection([table.schema], [table.name]).conditions(query)
-    return count_is(query.source, 1, *its_row, "DATACAPTURE IN ('Y', 'L')")
+    return _has_row(dialect(db.platform).TABLES, table, "DATACAPTURE IN ('Y', 'L')")
 
 
 def has_index(db: Database, table: Table) -> str:
     """A condition: the table is there, and has an index."""
-    query = dialect(db.platform).INDEXES
-    its_rows = Selection([table.schema], [table.name]).conditions(query)
-    return f"EXISTS (SELECT 1 FROM {query.source} WHERE {' AND '.join(its_rows)})"
+    return _has_row(dialect(db.platform).INDEXES, table)
+
+
+def _has_row(query: Query, table: Table, *conditions: str) -> str:
+    source = re.sub(" (?=JOIN |ON )", "\n    ", query.source)
+    its_rows = [f"{query.schema} = {literal(table.schema)}", f"{query.name} = {literal(table.name)}", *conditions]
+    return f"EXISTS (SELECT 1 FROM {source}\n    WHERE " + "\n    AND ".join(its_rows) + ")"
 
 
 def index_names(db: Database) -> set[Key]:

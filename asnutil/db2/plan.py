@@ -32,7 +32,7 @@ class Step(NamedTuple):
     action: str = ""  # "add column". Empty for a lock, guard or commit, which the report leaves out
     subject: str = ""
     hazards: tuple[str, ...] = ()
-    edits: Sequence[Edit] = ()
+    edits: Iterable[Edit] = ()  # read once, when the step has run
     must_change: bool = False  # it carries conditions, and RUNNOW=Y stops if they let it change no row
     is_guard: bool = False
 

@@ -101,6 +101,9 @@ def lacks_its_end(lines: Sequence[str]) -> int:
 
 def wrapped(sql: str, platform: Platform) -> list[str]:
     """A statement and its terminator as lines that mean the same to DSNTEP2, SPUFI and LUW's command line."""
+    given = f"{sql};".split("\n")
+    if max(map(len, given)) < WIDTH and all(given):  # as it is for most, and looking for quotes is slow
+        return given
     lines: list[str] = []
     for line in re.findall(rf"(?:{_IN_QUOTES}|[^\n])+", sql + ";"):
         lines += [line] if len(line) < WIDTH else _folded(line, platform)

@@ -58,6 +58,8 @@ def _control(character: str) -> str:
 
 
 def literal(value: object) -> str:
+    if type(value) is str and len(value) <= _PIECE and "'" not in value and value.isprintable():
+        return f"'{value}'"  # as most are
     if value is None:
         return "NULL"
     if isinstance(value, bytes):

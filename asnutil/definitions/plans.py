@@ -11,7 +11,7 @@ from asnutil.db2.plan import COMMIT, Plan, Risk, Step, count_is, guard
 from asnutil.db2.sql import equals, literals
 from asnutil.definitions.differences import Change
 from asnutil.definitions.kinds import HalfKind
-from asnutil.definitions.statements import Statements
+from asnutil.definitions.statements import Statements, in_short_lines
 
 _NAMES_IN_A_GUARD = 500
 _DDL_IS_BARE = "CREATE, ALTER and DROP carry no conditions, so they run even after a failed guard."
@@ -48,7 +48,6 @@ class Steps:
             yield COMMIT  # z/OS refuses DDL in a unit of work that has read the same table
             yield from self.ddl
         yield from self._rows(with_columns)
-        yield from _all_are_made(self.db, self.changes)
         yield from self.signals
         if self.changes or self.signals:
             yield COMMIT
@@ -63,37 +62,43 @@ class Steps:
     def _of(self, change: Change) -> Statements:
         engine = str(change.control)
         if engine not in self._identities:
-            self._identities[engine] = identity(change.control)
+            self._identities[engine] = list(map(in_short_lines, identity(change.control)))
         return Statements(change, self._identities[engine])
 
     def _rows(self, with_columns: bool) -> Iterator[Step]:
         """Subscriptions are deleted before their queues and inserted after them, as IBM's foreign keys ask."""
         halves = [change for change in self.changes if isinstance(change.kind, HalfKind)]
         queues = [change for change in self.changes if not isinstance(change.kind, HalfKind)]
-        for change in halves + queues:
-            if not change.new:
+        for changes in (halves, queues):
+            dropped = [change for change in changes if not change.new]
+            for change in dropped:
                 yield from self._of(change).drop()
+            yield from _row_counts(self.db, dropped, each=0)
         for change in queues + halves:
-            if change.new and change.old:
-                yield from self._of(change).alter()
-            elif change.new:
-                statements = self._of(change)
-                yield from statements.create()
-                yield from statements.create_columns() if with_columns else ()
+            yield from self._made_or_altered(change, with_columns) if change.new else ()
+        yield from _row_counts(self.db, [change for change in self.changes if not change.old], each=1)
+
+    def _made_or_altered(self, change: Change, with_columns: bool) -> Iterator[Step]:
+        statements = self._of(change)
+        if change.old:
+            yield from statements.alter()
+        else:
+            yield from statements.create()
+            yield from statements.create_columns() if with_columns else ()
 
 
-def _all_are_made(db: Database, changes: Iterable[Change]) -> Iterator[Step]:
-    """Guards, because an INSERT whose conditions do not hold is no error."""
+def _row_counts(db: Database, changes: Iterable[Change], each: int) -> Iterator[Step]:
+    """Guards that the rows are there or gone, because a statement whose conditions do not hold is no error."""
     names: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for change in changes:
-        if not change.old:
-            control, kind = change.control, change.kind
-            on_its_queue = equals(control.side.queue, kind.queue_of(change.new))
-            names[control.name(kind.layout.table), kind.key_columns[0], on_its_queue].append(change.name[0])
-    for (table, column, on_its_queue), made in names.items():
-        for at in range(0, len(made), _NAMES_IN_A_GUARD):
-            chosen = made[at : at + _NAMES_IN_A_GUARD]
-            yield guard(db.server, [count_is(table, len(chosen), on_its_queue, f"{column} IN ({literals(chosen)})")])
+        control, kind = change.control, change.kind
+        on_its_queue = equals(control.side.queue, kind.queue_of(change.new or change.old))
+        names[control.name(kind.layout.table), kind.key_columns[0], on_its_queue].append(change.name[0])
+    for (table, column, on_its_queue), listed in names.items():
+        for at in range(0, len(listed), _NAMES_IN_A_GUARD):
+            chosen = listed[at : at + _NAMES_IN_A_GUARD]
+            is_one_of_them = f"{column} IN ({literals(chosen)})"
+            yield guard(db.server, [count_is(table, each * len(chosen), on_its_queue, is_one_of_them)])
 
 
 def plan(steps: Steps, purpose: str, risks: Sequence[Risk] = ()) -> Plan:

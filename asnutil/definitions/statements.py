@@ -3,7 +3,6 @@
 A runner may go on after a failed guard, so each statement repeats the conditions that it depends on.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -12,17 +11,16 @@ from asnutil.control.letters import STOPPED_STATES
 from asnutil.control.rows import Layout
 from asnutil.db2.database import Record
 from asnutil.db2.plan import Edit, Step, count_is, guard
+from asnutil.db2.script import wrapped
 from asnutil.db2.sql import identifier, literal, literals
+from asnutil.definitions import inserts
 from asnutil.definitions.differences import INCIDENTAL, Change, altered
 from asnutil.definitions.kinds import HALVES, QUEUES, HalfKind
-from asnutil.zos.cards import WIDTH
 
 IS_STOPPED = f"STATE IN ({literals(STOPPED_STATES)})"
 _TAKES_EFFECT = "A running engine keeps the old values until the subscription or queue is reinitialised or restarted."
 _WHICH_TABLES = ("SOURCE_OWNER", "SOURCE_NAME", "TARGET_OWNER", "TARGET_NAME")
 _ROWS_IN_A_STATEMENT = 50  # each names SYSDUMMY1, and z/OS allows a statement 225 tables
-_literal = lru_cache(2**10, typed=True)(literal)
-_identifier = lru_cache(2**10)(identifier)
 
 
 class Statements:
@@ -40,7 +38,10 @@ class Statements:
 
     def _row(self, layout: Layout[Any], record: Any) -> Record:
         present = self.control.tables[layout.table].columns
-        return {column: value for column, value in layout.to_row(record).items() if column in present}
+        row = layout.to_row(record)
+        for column in row.keys() - present.keys():
+            del row[column]
+        return row
 
     def _guard(self, *conditions: str) -> Step:
         return guard(self.control.db.server, conditions)
@@ -78,18 +79,18 @@ class Statements:
 
     def _on_the_queue(self, layout: Layout[Any], count: int) -> str:
         queue = self.kind.queue_of(self.change.new or self.change.old)
-        return count_is(self.control.name(layout.table), count, *_matching({self.control.side.queue: queue}))
+        return _count_on_queue(self.control.name(layout.table), self.control.side.queue, queue, count)
 
     def drop(self) -> Iterator[Step]:
         conditions = list(self.change.conditions)
         edit = Edit(self.table, self.name, self.old, None)
         if isinstance(self.kind, HalfKind):
             conditions.append(self.as_planned())
-            yield self._guard(*conditions)
             yield self._delete_columns(self.kind, self.change.old.columns, conditions)
-            # The columns have gone only if all the conditions held.
-            no_columns = count_is(self.control.name(self.kind.columns.table), 0, *self.its_rows)
-            where = self._where(*self.its_rows, IS_STOPPED, no_columns)
+            # If it had columns, they have gone only if all the conditions held.
+            no_columns = f"NOT EXISTS (SELECT 1 FROM {self.control.name(self.kind.columns.table)}\n    WHERE "
+            held = [IS_STOPPED, no_columns + _all(self.its_rows) + ")"] if self.change.old.columns else conditions
+            where = self._where(*self.its_rows, *held)
         else:
             unused = self._on_the_queue(HALVES[self.control.side].layout, 0)
             yield self._guard(self.as_planned(), unused)
@@ -103,9 +104,8 @@ class Statements:
             conditions.append(self.has_its_queue())
             if self.change.over_strays:
                 yield self._delete_columns(self.kind, (), [self.as_planned()])
-        given = self._to_insert(self.kind.layout, self.new)
-        values = _filled("SELECT ", given.values())
-        sql = f"{_insert_into(self.table, tuple(given))}\n{values}\nFROM SYSIBM.SYSDUMMY1\n{self._where(*conditions)}"
+        insert = inserts.of_one(self.table, self.control.tables[self.kind.layout.table], self.new)
+        sql = f"{insert}\n{self._where(*conditions)}"
         edit = Edit(self.table, self.name, None, self.new)
         yield Step(sql, f"create {self.kind.noun}", self._subject, self.change.hazards, [edit], must_change=True)
 
@@ -146,56 +146,21 @@ class Statements:
 
     def _delete_columns(self, kind: HalfKind, columns: Iterable[Any], conditions: Sequence[str]) -> Step:
         table = self.control.name(kind.columns.table)
-        edits = [Edit(table, self.name, kind.columns.to_row(column), None) for column in columns]
+        edits = (Edit(table, self.name, kind.columns.to_row(column), None) for column in columns)
         return Step(f"DELETE FROM {table}\n{self._where(*self.its_rows, *conditions)}", edits=edits)
 
     def _insert_columns(
-        self, kind: HalfKind, columns: Iterable[Any], count: int, conditions: Sequence[str]
+        self, kind: HalfKind, columns: Sequence[Any], count: int, conditions: Sequence[str]
     ) -> Iterator[Step]:
-        """`count` are there already. The rows come from a UNION, because z/OS has no VALUES with several."""
+        """`count` are there already."""
         table = self.control.name(kind.columns.table)
-        alike: dict[tuple[str, ...], list[tuple[Record, Record]]] = defaultdict(list)
-        for row in map(kind.columns.to_row, columns):
-            given = self._to_insert(kind.columns, row)
-            alike[tuple(given)].append((row, given))
-        for names, rows in alike.items():
-            for at in range(0, len(rows), _ROWS_IN_A_STATEMENT):
-                chosen = rows[at : at + _ROWS_IN_A_STATEMENT]
-                values = [self._typed(kind.columns, chosen[0][1]), *(given.values() for _, given in chosen[1:])]
-                selects = [f"  SELECT {', '.join(of_a_row)}\n    FROM SYSIBM.SYSDUMMY1" for of_a_row in values]
-                lines = [
-                    _insert_into(table, (*self.key, *names)),
-                    f"SELECT {', '.join(map(_literal, self.key.values()))}, C.* FROM (",
-                    " UNION ALL\n".join(selects),
-                    _filled(") AS C (", map(_identifier, names)) + ")",
-                    self._where(*conditions, *([count_is(table, count, *self.its_rows)] if count else [])),
-                ]
-                count += len(chosen)
-                edits = [Edit(table, self.name, None, row) for row, _ in chosen]
-                yield Step("\n".join(lines), edits=edits, must_change=True)
-
-    def _typed(self, layout: Layout[Any], given: dict[str, str]) -> Iterable[str]:
-        """For the first row of a UNION, so that no name is padded to the length of another."""
-        present = self.control.tables[layout.table].columns
-        for name, sql in given.items():
-            room = present[name].type
-            is_cast = room.name == "VARCHAR" and not room.bit and len(sql.encode()) <= room.length
-            yield f"CAST({sql} AS {room})" if is_cast else sql
-
-    def _to_insert(self, layout: Layout[Any], row: Record) -> dict[str, str]:
-        """Each value as SQL. A null is named only where the column would get a default in its place."""
-        present, given = self.control.tables[layout.table].columns, {}
-        for name, value in row.items():
-            column = present.get(name)
-            if column is None:
-                continue
-            if value is not None:
-                given[name] = _literal(value)
-            elif column.nullable and column.default:
-                given[name] = f"CAST(NULL AS {column.type})"
-            elif not column.nullable and not column.default:
-                given[name] = "''"
-        return given
+        for at in range(0, len(columns), _ROWS_IN_A_STATEMENT):
+            chosen = columns[at : at + _ROWS_IN_A_STATEMENT]
+            given = inserts.values_by_column(self.control.tables[kind.columns.table], kind.columns.to_columns(chosen))
+            so_far = [count_is(table, count + at, *self.its_rows)] if count + at else []
+            sql = f"{inserts.of_many(table, self.key, given)}\n{self._where(*conditions, *so_far)}"
+            edits = (Edit(table, self.name, None, kind.columns.to_row(column)) for column in chosen)
+            yield Step(sql, edits=edits, must_change=True)
 
     @property
     def _subject(self) -> str:
@@ -212,10 +177,20 @@ def _matching(values: Record) -> list[str]:
 @lru_cache(2**10, typed=True)
 def _equals(column: str, value: object) -> str:
     """The model reads an empty string as null, so null stands for both."""
-    name = _identifier(column)
+    name = identifier(column)
     if value is None:
         return f"COALESCE(LENGTH({name}), 0) = 0"
-    return f"{name} = {_literal(value)}"
+    return f"{name} = {literal(value)}"
+
+
+@lru_cache(256)
+def _count_on_queue(table: str, column: str, queue: str, count: int) -> str:
+    return in_short_lines(count_is(table, count, _equals(column, queue)))
+
+
+def in_short_lines(condition: str) -> str:
+    """One that many statements repeat is folded once, and not for each of them."""
+    return "\n  ".join(wrapped(f"    AND {condition}", "luw")).removeprefix("    AND ").removesuffix(";")
 
 
 def _all(conditions: Iterable[str]) -> str:
@@ -224,19 +199,3 @@ def _all(conditions: Iterable[str]) -> str:
 
 def _update(table: str, values: Record) -> str:
     return f"UPDATE {table} SET " + ", ".join(f"{identifier(c)} = {literal(value)}" for c, value in values.items())
-
-
-@lru_cache(256)
-def _insert_into(table: str, columns: tuple[str, ...]) -> str:
-    return _filled(f"INSERT INTO {table} (", map(identifier, columns)) + ")"
-
-
-def _filled(start: str, items: Iterable[str]) -> str:
-    """A list in lines that fit a script, which then need no wrapping."""
-    lines, line = [], start
-    for item in items:
-        if len(line) + len(item) >= WIDTH - 2:
-            lines.append(line.rstrip())
-            line = "  "
-        line += item + ", "
-    return "\n".join([*lines, line.removesuffix(", ")])
