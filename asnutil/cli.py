@@ -1,5 +1,6 @@
 """Finds the program or command, and imports only that one."""
 
+import gc
 import os
 import re
 import signal
@@ -18,10 +19,12 @@ from asnutil.site import Site
 from asnutil.zos.parm import one_value
 
 _Q_SESSION = "ASNCLP SESSION SET TO Q REPLICATION;\n"  # -exe takes one command, so it is given for the user
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, a large job spends a fifth of its time collecting
 _HELP = {"--help", "-h", "?"}
 
 
 def main() -> int:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     called = os.path.basename(sys.argv[0]).removesuffix(".exe")
     args = [called, *sys.argv[1:]] if called.upper() in programs.names() else sys.argv[1:]

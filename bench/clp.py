@@ -1,4 +1,7 @@
-"""ASNCLP under RUN SCRIPT LATER: one pattern over 1,000 and 10,000 tables of 20 columns, each with a new target."""
+"""ASNCLP under RUN SCRIPT LATER: one pattern over 1,000 and 10,000 tables of 20 columns, each with a new target.
+
+Then the same script again: over its own unrun outputs, and at the smaller size once it has been run.
+"""
 
 import sys
 import tempfile
@@ -49,15 +52,21 @@ def main(small=1_000, large=10_000):
     with tempfile.TemporaryDirectory() as home:
         sites = {count: site(Path(home), count) for count in (small, large)}
         few, many = medians(*(lambda sandbox=sandbox: subscribe(sandbox) for sandbox in sites.values()), times=3)
+        again = run(sites[large], "asnclp", SESSION + SUBSCRIBE)
+        applied = run(sites[small], "asnclp", SESSION + SUBSCRIBE, "RUNNOW=Y")
+        idle = run(sites[small], "asnclp", SESSION + SUBSCRIBE)
+    assert idle.output.count("nothing to do") == 2
     queries = [measure.output.count("ASNU020I") for measure in (few, many)]
     for count, measure, sent in zip(sites, (few, many), queries, strict=True):
         assert measure.output.count("create subscription") == count
         print(f"ASNCLP, {count:,} tables: {measure}, {sent} queries")
+    print(f"ASNCLP, {large:,} tables, written again: {again}")
+    print(f"ASNCLP, {small:,} tables, run in the sandbox: {applied}; a rerun with nothing to do: {idle}")
     ratio = many.seconds / few.seconds
     print(f"ASNCLP, ten times the tables: {ratio:.1f} times as long")
-    if queries[0] != queries[1] or many.mib >= 300 or ratio > 12:
-        sys.exit("ASNCLP missed its goal: a fixed number of queries, under 300 MiB, at most 12 times as long")
+    if queries[0] != queries[1] or many.mib >= 220 or ratio > 12:
+        sys.exit("ASNCLP missed its goal: a fixed number of queries, under 220 MiB, at most 12 times as long")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

@@ -35,9 +35,11 @@ class Steps:
     def __iter__(self) -> Iterator[Step]:
         return self._steps(with_columns=True)
 
-    def reported(self) -> Iterator[Step]:
-        """Without the rows for the columns of new subscriptions, which no report shows."""
-        return self._steps(with_columns=False)
+    def reported(self, *, with_sql: bool) -> Iterator[Step]:
+        """Those that a report shows. It keeps them all, so they hold no more than it needs."""
+        for step in self._steps(with_columns=False):
+            if step.action:
+                yield Step(step.sql if with_sql else "", step.action, step.subject, step.hazards)
 
     def _steps(self, *, with_columns: bool) -> Iterator[Step]:
         if not (self.ddl or self.changes or self.signals):

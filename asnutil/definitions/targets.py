@@ -101,7 +101,8 @@ def designed(shape: Shape, key: Key) -> Table:
         columns[there] = column if same else Column(there, column.type, column.nullable)
     if shape.logmarker:
         columns[LOGMARKER.name] = LOGMARKER
-    return Table(*key, columns)
+    is_a_copy = list(columns.values()) == list(shape.source.columns.values())
+    return Table(*key, shape.source.columns if is_a_copy else columns)
 
 
 def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:

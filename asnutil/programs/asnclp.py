@@ -4,7 +4,7 @@ from asnutil.asnclp.schemas import Work
 from asnutil.asnclp.session import Listing, Login, Session, Settings
 from asnutil.batch.deliver import Delivery, deliver, permit, show_plan
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import OPTIONAL_DB, RUNNOW, SCHEMA, allow
+from asnutil.batch.keywords import FORMAT, OPTIONAL_DB, RUNNOW, SCHEMA, allow
 from asnutil.batch.outputs import Outputs
 from asnutil.db2.database import Database
 from asnutil.db2.plan import Allow
@@ -73,7 +73,7 @@ def _delivery(job: Job, outputs: Outputs, work: Work, run_now: bool) -> Delivery
     db, name = work.script.db, outputs.name("SQL")
     job.report.line()
     job.report.say((msg.HEADING if any(work.steps) else msg.NOTHING_TO_DO)(script=name, db=db.name))
-    steps = show_plan(job, work.steps.reported())
+    steps = show_plan(job, work.steps.reported(with_sql=job.parameters[FORMAT] == "JSON"))
     result = {"name": name, "db": db.name, "steps": steps, "ran": False}
     job.report.result["scripts"].append(result)
     stopped = work.script.needs_stopped if run_now and steps else []
