@@ -49,12 +49,18 @@ def shared_queues(session: Session, stored: Topology) -> list[Message]:
     new = {queue for capture in captures for queue in _new_queues(capture)}
     if not new:
         return []
-    servers: list[Database] = []
-    for db in (schema.db for schema in session.schemas.values()):
-        servers += [] if any(same_server(db, known) for known in servers) else [db]
-    others = [engine for db in servers for engine in stored.engines_on(db) if not _schema_of(session, engine)]
+    others = _other_engines(session, stored)
     claims = [claim for capture in captures for claim in _claims(capture)]
     return [finding.message for finding in about_shared_queues(others, claims) if finding.subject in new]
+
+
+def _other_engines(session: Session, stored: Topology) -> list[Engine]:
+    """Those on the script's servers that it does not name."""
+    servers: list[Database] = []
+    for schema in session.schemas.values():
+        if not any(same_server(schema.db, known) for known in servers):
+            servers.append(schema.db)
+    return [engine for db in servers for engine in stored.engines_on(db) if not _schema_of(session, engine)]
 
 
 def _new_queues(capture: CaptureSchema) -> set[str]:
@@ -80,17 +86,21 @@ def loads_onto_sources(session: Session, stored: Topology) -> Iterator[Risk]:
 
 
 def _loads(session: Session) -> Iterator[Load]:
-    """Those that the script defines, gives a load, or starts."""
     for capture in _schemas(session, QCAP):
-        sent = signalling.to_send(capture)
-        names = {name for name, signals in sent.items() if any(signal.subtype == CAPSTART for signal in signals)}
-        for change in capture.halves.changes():
-            if change.new and (not change.old or change.dropped or change.old.load_phase != change.new.load_phase):
-                names.add(change.new.name)
-        for half in map(capture.halves.require, sorted(names)):
+        for half in map(capture.halves.require, sorted(_about_to_start(capture))):
             is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
             if is_one_way and half.load_phase == LoadPhase.AUTOMATIC and (db := _target_db(session, half)):
                 yield Load(capture, half, db)
+
+
+def _about_to_start(capture: CaptureSchema) -> set[str]:
+    """The subscriptions that the script defines, starts, or gives another load phase."""
+    sent = signalling.to_send(capture)
+    names = {name for name, signals in sent.items() if any(signal.subtype == CAPSTART for signal in signals)}
+    for change in capture.halves.changes():
+        if change.new and (not change.old or change.dropped or change.old.load_phase != change.new.load_phase):
+            names.add(change.new.name)
+    return names
 
 
 def _target_db(session: Session, half: CaptureHalf) -> Database | None:

@@ -14,7 +14,7 @@ from asnutil.control import rows, signals
 from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, CaptureHalf, Signal
 from asnutil.control.signals import Standing
 from asnutil.db2.model import Table
-from asnutil.db2.plan import Step
+from asnutil.db2.plan import Step, guard
 from asnutil.messages import asnclp as msg
 
 _SUBTYPES = {"start": CAPSTART, "stop": CAPSTOP, "load": LOADDONE}
@@ -90,4 +90,8 @@ def steps(capture: CaptureSchema) -> Iterator[tuple[Script, list[Step]]]:
             script.risks += signals.gap(capture.control, sub, signal)
             sub = signals.after(sub, signal)
     for script, chosen in wanted.items():
-        yield script, capture.signals.outbox.steps(subs, chosen, ready)
+        outbox = capture.signals.outbox
+        firsts = {signal.subname: signal for signal in reversed(chosen)}
+        guards = [guard(capture.db.server, outbox.as_planned(subs[name], firsts[name])) for name in sorted(firsts)]
+        lock, *inserts = outbox.steps(subs, chosen, ready)
+        yield script, [lock, *guards, *inserts]

@@ -20,6 +20,7 @@ _TYPES = {"zos": {*COMMON_TYPES, "TIMESTAMP WITH TIME ZONE"}, "luw": {*COMMON_TY
 _MAX_KEY_BYTES = {"zos": 2000, "luw": 8192}  # on LUW, with the largest pages
 _DEFAULT_DATABASE = "DSNDB04"
 _UNIVERSAL = ("G", "R")  # the types of z/OS table space that hold one table
+_NO_TEXT_DEFAULT = (*LOBS, "BINARY", "VARBINARY")  # z/OS refuses one, even if it is empty
 _PORTABLE_DEFAULT = re.compile(r"-?\d+(\.\d*)?|'([^']|'')*'|CURRENT (DATE|TIME|TIMESTAMP)")
 
 
@@ -93,16 +94,20 @@ def _has_the_index(shape: Shape, table: Table, wanted: Target) -> bool:
 
 def designed(shape: Shape, key: Key) -> Table:
     """The target that would be made. Q Apply supplies every value, so no column is generated."""
-    columns = {}
-    for here, there in shape.columns.items():
-        column = shape.source.columns[here]
-        portable = column.default is None or _PORTABLE_DEFAULT.fullmatch(column.default)
-        same = portable and here == there and not column.generated
-        columns[there] = column if same else Column(there, column.type, column.nullable)
+    columns = {there: _copy(shape.source.columns[here], there) for here, there in shape.columns.items()}
     if shape.logmarker:
         columns[LOGMARKER.name] = LOGMARKER
     is_a_copy = list(columns.values()) == list(shape.source.columns.values())
     return Table(*key, shape.source.columns if is_a_copy else columns)
+
+
+def _copy(column: Column, name: str) -> Column:
+    portable = column.default is None or _PORTABLE_DEFAULT.fullmatch(column.default)
+    if name != column.name or column.generated or not portable:
+        return Column(name, column.type, column.nullable)
+    if column.default == "''" and column.type.name in _NO_TEXT_DEFAULT:
+        return column._replace(default="")  # the type's own
+    return column
 
 
 def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:

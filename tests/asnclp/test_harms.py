@@ -142,3 +142,16 @@ def test_the_advice_for_a_generated_key_works(pair):
     assert "EXCLUDE" not in text
     pair.sql(text.split("; run ")[1].split(" there")[0], "LUW1")
     assert pair.clp(create).changed
+
+
+def test_a_script_of_signals_fails_when_it_is_run_again(pair):
+    pair.clp(EMP.format("START AUTOMATICALLY NO"))
+    pair.clp("START QSUB SUBNAME E;")
+    assert "75001" in pair.run("ASNSQL", "DB=DB2A", Path(SCRIPTS["DB2A"] + "SQL").read_text(), 12).text
+    assert len(pair.rows("SIGNAL", "SIGNAL_SUBTYPE")) == 1
+
+
+def test_a_lob_keeps_its_own_default_and_gets_no_constant(pair):
+    pair.sql("CREATE TABLE HR.NOTE (ID INTEGER NOT NULL PRIMARY KEY, BODY CLOB(1000) NOT NULL WITH DEFAULT)")
+    assert pair.clp("CREATE QSUB USING REPLQMAP M (HR.NOTE);").changed
+    assert "CLOB(1000) NOT NULL WITH DEFAULT\n" in Path(SCRIPTS["LUW1"] + "SQL").read_text()

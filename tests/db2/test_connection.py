@@ -250,6 +250,14 @@ def test_a_location_is_reached_through_a_named_subsystem(box, on_zos, name):
     assert [source for source, _, _ in on_zos.connections] == ["FARAWAY", ""]
 
 
+def test_asnclp_reaches_a_second_server_by_its_dbname(box, on_zos):
+    box.subsystem("FARAWAY")
+    script = """ASNCLP SESSION SET TO Q REPLICATION; SET SERVER CAPTURE TO DB DB2A DBNAME HERE;
+    SET SERVER TARGET TO DB FAR DBNAME FARAWAY; LIST CAPTURE SCHEMA; LIST APPLY SCHEMA;"""
+    on_zos.real.run("ASNCLP", "", script, rc=(0, 4))
+    assert [source for source, _, _ in on_zos.connections] == ["", "FARAWAY"]
+
+
 def test_a_location_is_reached_through_the_sites_own_file(box, on_zos, monkeypatch):
     box.subsystem("FARAWAY")
     write_site_file(SITE_FILE)
