@@ -143,8 +143,14 @@ class Bench:
         columns = [*(f"-k{name.lower()}" for name in self.shape.key), *(f"-c{c.lower()}" for c in self.shape.columns)]
         # Left to itself it would join two tables of one database, which two servers cannot do.
         command = [installed("reladiff"), address, "a", address, "b", *columns, "-a", "hashdiff", "-j", threads]
-        run = self._run(command, (0,))
-        assert sum(line.startswith("-") for line in run.measure.output.splitlines()) == expected, run.measure.output
+        if expected > DIFFERENCES:  # printing so many rows would take it longer than finding them
+            run = self._run([*command, "--stats", "--json"], (0,))
+            counts = json.loads(" ".join(run.measure.output.split()))
+            found = counts["exclusive_A"] + counts["updated"]
+        else:
+            run = self._run(command, (0,))
+            found = sum(line.startswith("-") for line in run.measure.output.splitlines())
+        assert found == expected, run.measure.output[:3000]
         return run
 
 

@@ -14,7 +14,7 @@ KEYFROM = { help = "the first key of this job's range", demo = "1", form = ".*" 
 KEYTO = { help = "the first key of the next job's range", demo = "51", form = ".*" }
 
 [parameters]
-KEYFROM = "a value of the first key column, which is included"
+KEYFROM = "the first key, which is included; several columns as (1,2)"
 KEYTO = "another, which is not"
 
 [codes]

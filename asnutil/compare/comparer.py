@@ -49,9 +49,11 @@ def compare(
     clock: Clock,
     policy: Policy | None = None,
     ignored: Ignored = (),
+    *,
+    overlap: bool = True,
 ) -> list[Compared]:
-    """A result for each subscription, in their order. `connect` makes a new connection each time."""
-    with closing(Workers(connect)) as workers:
+    """A result for each subscription, in their order. `connect` and `overlap` are as for Workers."""
+    with closing(Workers(connect, overlap=overlap)) as workers:
         comparer = Comparer(workers, clock, policy or Policy())
         events = comparer.events(for_subscriptions(topology, subscriptions, ignored))
         return [event for event in events if isinstance(event, Compared)]
@@ -125,6 +127,7 @@ class Comparer:
         ranges = Ranges(pair, result.scope)
         result.source_rows, result.target_rows = ranges.source_rows, ranges.target_rows
         self._queue.append(_Entry(result, Began(pair, result.scope, ranges.rows)))
+        pair.seems_equal = ranges.source_rows == ranges.target_rows
         has_few = ranges.rows <= FEW_ROWS and not _has_lobs(pair)
         if not has_few:
             self._try_checksums(result, pair)
@@ -163,7 +166,9 @@ class Comparer:
         conditions = scan.everything(pair, ranges, part)
         if pair.by_checksums:
             try:
-                conditions = scan.unequal(pair, ranges, part)
+                # Most tables are equal. One that is not, or that is changing, seldom is so in only one range.
+                pair.seems_equal = pair.seems_equal and scan.is_equal(pair, ranges, part)
+                conditions = scan.nothing(pair) if pair.seems_equal else scan.unequal(pair, ranges, part)
             except SqlError as error:
                 reason = f"their query gave SQLCODE {error.sqlcode}, {error.text.rstrip('.')}"
                 self._queue.append(_Entry(result, msg.STREAMING(pair=pair.name, reason=reason)))

@@ -5,7 +5,7 @@ Each query is nested as a table with the columns C0, C1 and so on, so that all o
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from hashlib import blake2b
 from itertools import islice
@@ -58,17 +58,16 @@ class Operand:
         self.fetched = 0
         self._with = f"WITH {self.query.common_tables} " if self.query.common_tables else ""
         self.table = place.table or self._origin_table()
+        self.names: list[str]
+        self.columns: list[Column | None]  # of the table; None for an expression
+        self.types: list[DataType | None]
         stored = self.table.columns if self.table else {}
         selected = self.query.origin.columns if self.query.origin else ()
-        self.columns: list[Column | None] = [stored.get(name or "") for name in selected]
-        if place.table and selected and all(self.columns):  # the model's query, which needs no round trip
-            described: list[tuple[str, DataType | None]] = [(c.name, c.type) for c in self.columns if c]
+        known = [stored[name] for name in selected if name and name in stored]
+        if place.table and len(known) == len(selected):  # the model's query, which needs no round trip
+            self.names, self.columns, self.types = [c.name for c in known], [*known], [c.type for c in known]
         else:
-            described = self._describe()
-        self.names = [name for name, _ in described]
-        self.columns = self.columns or [stored.get(name) for name in self.names]
-        # The catalog knows what the driver does not tell, such as CHAR from VARCHAR.
-        self.types = [c.type if c else type for c, (_, type) in zip(self.columns, described, strict=True)]
+            self._describe(stored, selected)
         self.has_lobs = any(type and type.name in (*LOBS, "XML") for type in self.types)
         self.rows = f"({self.query.body}) AS ASNUTIL_ROWS ({', '.join(f'C{n}' for n in range(len(self.names)))})"
 
@@ -80,11 +79,17 @@ class Operand:
             [(schema,)] = read(self.db, "the current schema", "SELECT CURRENT SCHEMA FROM SYSIBM.SYSDUMMY1")
         return self.db.catalog.table((schema.rstrip(), name))
 
-    def _describe(self) -> list[tuple[str, DataType | None]]:
+    def _describe(self, stored: Mapping[str, Column], selected: Sequence[str | None]) -> None:
         try:
-            return self.db.describe(self._with + self.query.body)
+            described = self.db.describe(self._with + self.query.body)
         except SqlError as error:
             raise msg.BAD_QUERY.error(role=self.role, db=self.db.name, sqlcode=error.sqlcode, text=error.text) from None
+        self.names = [name for name, _ in described]
+        self.columns = [stored.get(name or "") for name in selected or self.names]
+        # The catalog knows what the driver does not tell, such as CHAR from VARCHAR.
+        self.types = [
+            column.type if column else type for column, (_, type) in zip(self.columns, described, strict=True)
+        ]
 
     def position(self, column: str | int) -> int | None:
         """Of a selected column, given by its name in the result or in the table, or by its number."""
@@ -135,6 +140,7 @@ class Pair:
         # Whether every server and this program put the keys into one order. Strings have collations.
         self.has_one_order = all(f.kind in ("integer", "decimal", "date", "time", "timestamp") for f in self.key_forms)
         self.by_checksums = False  # until they have passed their trial
+        self.seems_equal = True  # as far as it has been scanned
 
     def _unlike(self, reason: str) -> Exception:
         return msg.UNLIKE.error(pair=self.name, reason=reason)

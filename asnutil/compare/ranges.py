@@ -17,7 +17,7 @@ from asnutil.db2.tokens import STRING
 from asnutil.db2.values import RANGE_KINDS, Form, Value, Values, typed
 from asnutil.messages import compare as msg
 
-FIRST_RANGE = 100_000  # rows, so that a progress line comes soon
+FIRST_RANGE = 25_000  # rows, so that it soon shows whether the tables differ, and how long they will take
 LARGEST_RANGE = 1_000_000  # rows, unless there would be too many
 MOST_RANGES = 100  # without an index on the key, each range is a scan of the table
 _GROWTH = 4
@@ -173,10 +173,10 @@ class Ranges:
     # Cutting
 
     def growing(self) -> list[Range]:
-        """The ranges of one job."""
+        """The ranges of one job. Tables of unlike size need no small first range to show that they differ."""
         largest = max(LARGEST_RANGE, self.rows // MOST_RANGES)
-        places, size = [], FIRST_RANGE
-        place = size
+        places = []
+        place = size = FIRST_RANGE if self.source_rows == self.target_rows else min(FIRST_RANGE * _GROWTH, largest)
         while place < self.rows:
             places.append(place)
             size = min(size * _GROWTH, largest)

@@ -12,7 +12,7 @@ from asnutil.compare.tally import Reading, Surplus, Tally
 from asnutil.db2.values import RANGE_KINDS, Values
 
 Images = tuple[bytes, bytes]  # digests of all that the source and the target held under a key
-_Held = dict[Values, tuple[str, ...]]  # the digests of one side's rows, by key
+_Held = dict[Values, list[str]]  # the digests of one side's rows, by key
 
 DENSE = 1000  # so many keys may be quicker to read as one span
 _SPAN_ROWS_PER_KEY = 4
@@ -56,8 +56,10 @@ class Watch:
         self._unreachable = self._still_there({key for key in before if key not in source and key not in target})
         self.suspects, self._moving = {}, set()
         for key, earlier in before.items():
-            surplus = earlier if key in self._unreachable else _surplus(source.get(key, ()), target.get(key, ()))
-            if surplus != earlier:
+            surplus = earlier if key in self._unreachable else _surplus(source.pop(key, []), target.pop(key, []))
+            if surplus == earlier:
+                surplus = earlier  # so that memory holds it once
+            else:
                 self._moving.add(key)
             if surplus:
                 self.suspects[key] = surplus
@@ -101,14 +103,14 @@ class Watch:
 
     def _read(self, operand: Operand, condition: str, keys: set[Values], most: int = 0) -> _Held | None:
         """None if there are `most` rows or more."""
-        held: dict[Values, list[str]] = defaultdict(list)
+        held: _Held = {}
         count = 0
         for digests in self.pair.digests(operand, condition, self._by_checksums, committed=True, most=most):
             count += len(digests)
             for key, each in digests:
                 if key in keys:
-                    held[key].append(each)
-        return None if 0 < most <= count else {key: tuple(each) for key, each in held.items()}
+                    held.setdefault(key, []).append(each)
+        return None if 0 < most <= count else held
 
     def _still_there(self, gone: set[Values]) -> set[Values]:
         """A key that is on neither side was deleted, or else does not survive the trip to this program and back."""
@@ -140,7 +142,7 @@ def due_now(watches: Collection[Watch], patience: Patience, *, wait: bool) -> li
     return [watch for watch in watches if watch.due is not None and watch.due <= now]
 
 
-def _surplus(source: tuple[str, ...], target: tuple[str, ...]) -> Surplus:
+def _surplus(source: list[str], target: list[str]) -> Surplus:
     copies = dict.fromkeys(sorted(source + target), 0)
     for each in source:
         copies[each] += 1

@@ -72,25 +72,41 @@ def for_subscriptions(
 def _request(topology: Topology, tables: catalogs.Pair, ignored: Ignored) -> Request:
     subscription = tables.subscription
     capture, sent, apply, applied = _whole(subscription)
-    is_ccd = _is_ccd(applied)
-    decided = [column for column in applied.columns if column.source_columns]
-    compared = [column for column in decided if column.is_key or not _is_ignored(subscription, column, ignored)]
-    key = [n for n, column in enumerate(compared, 1) if column.is_key]
+    columns = _sorted_out(subscription, applied, ignored)
+    key = [n for n, column in enumerate(columns.compared, 1) if column.is_key]
     if not key:
         raise ValueError(f"{apply} maps no source column to its key")
     constants = {column.target: sql for column in applied.columns if (sql := _constant(column))}
     return Request(
         subscription.name,
-        Place(capture.remote_source or capture.db.name, _source_query(sent, compared, key), tables.source),
-        Place(apply.db.name, _target_query(applied, compared, constants), tables.target),
+        Place(capture.remote_source or capture.db.name, _source_query(sent, columns.compared, key), tables.source),
+        Place(apply.db.name, _target_query(applied, columns.compared, constants), tables.target),
         subscription,
-        left_out=tuple(column.target for column in applied.columns if not column.source_columns),
-        ignored=tuple(column.target for column in decided if column not in compared),
+        left_out=tuple(columns.undecided),
+        ignored=tuple(columns.ignored),
         constants=constants,
         findings=tuple(each for each in about_columns(tables, ignored) if each.id == NOT_SUBSCRIBED.id),
         keeps_rows=_why_rows_may_stay(topology, subscription),
-        no_repair="only Q Apply can fill the audit columns of a CCD table" if is_ccd else _open_key(applied),
+        no_repair=_why_no_repair(applied),
     )
+
+
+class _Columns(NamedTuple):
+    compared: list[ColumnMapping]
+    undecided: list[str]
+    ignored: list[str]
+
+
+def _sorted_out(subscription: Subscription, half: ApplyHalf, ignored: Ignored) -> _Columns:
+    columns = _Columns([], [], [])
+    for column in half.columns:
+        if not column.source_columns:
+            columns.undecided.append(column.target)
+        elif not column.is_key and _is_ignored(subscription, column, ignored):
+            columns.ignored.append(column.target)
+        else:
+            columns.compared.append(column)
+    return columns
 
 
 def _whole(subscription: Subscription) -> tuple[QCapture, CaptureHalf, QApply, ApplyHalf]:
@@ -126,7 +142,9 @@ def _constant(column: ColumnMapping) -> str:
     return ""
 
 
-def _open_key(half: ApplyHalf) -> str:
+def _why_no_repair(half: ApplyHalf) -> str:
+    if _is_ccd(half):
+        return "only Q Apply can fill the audit columns of a CCD table"
     for column in half.columns:
         if column.is_key and not column.source_columns and not _constant(column):
             return f"only Q Apply knows the value of the key column {column.target}"

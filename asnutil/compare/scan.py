@@ -37,6 +37,22 @@ def everything(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
     return {operand: [ranges.condition(operand, part.span)] for operand in pair.operands}
 
 
+def is_equal(pair: Pair, ranges: Ranges, part: Range) -> bool:
+    """By one sum for the whole range. That needs no order and moves no rows, but cannot say where they differ."""
+
+    def total(operand: Operand) -> int:
+        rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
+        [(summed,)] = operand.all(f"SELECT SUM({addend(operand.db.platform, pair.checksum(operand))}) FROM {rows}")
+        return int(summed or 0)
+
+    source, target = pair.both(total)
+    return source == target
+
+
+def nothing(pair: Pair) -> Conditions:
+    return {operand: [] for operand in pair.operands}
+
+
 def unequal(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
     """What to fetch of a range. All its other rows are the same on both sides."""
     if ranges.unlike_order or ranges.nullable or any(form.kind not in RANGE_KINDS for form in pair.key_forms):
@@ -109,7 +125,7 @@ def _by_buckets(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
     source, target = pair.both(sums)
     buckets = sorted(bucket for bucket in source.keys() | target.keys() if source.get(bucket) != target.get(bucket))
     if not buckets:
-        return {operand: [] for operand in pair.operands}
+        return nothing(pair)
     if len(buckets) > min(16**digits // 2, _MOST_LISTED):
         return everything(pair, ranges, part)
     listed = ", ".join(f"'{bucket}'" for bucket in buckets)

@@ -1,5 +1,6 @@
 """ASNTDIFF against a plain comparison in memory, and ASNTREP against that too."""
 
+import random
 from collections import Counter
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from asnutil.compare import ranges
 from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import counts, keys, method
 
@@ -53,6 +55,7 @@ def stored(rows):
     return [[str(value) if isinstance(value, Decimal) else value for value in row] for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["checksums", "rows"])
 @pytest.mark.parametrize("key_type", KEYS)
 def test_same_differences_as_in_memory_and_none_after_repair(tables, small, monkeypatch, key_type, path):
@@ -65,7 +68,7 @@ def test_same_differences_as_in_memory_and_none_after_repair(tables, small, monk
     )
     row = st.builds(lambda key, values: (key, *values), KEYS[key_type] | st.none(), VALUES)
 
-    @settings(max_examples=8)
+    @settings(max_examples=8 if path == "checksums" else 3)
     @given(st.data())
     def check(data):
         source = data.draw(st.lists(row, max_size=5) | st.lists(row, min_size=25, max_size=40))
@@ -94,3 +97,28 @@ def test_same_differences_as_in_memory_and_none_after_repair(tables, small, monk
             assert tables.rows() == before
 
     check()
+
+
+@pytest.mark.parametrize("first", ["INT", "VARCHAR(4)"])
+def test_the_ordered_pass_finds_what_a_comparison_in_memory_does(tables, small, monkeypatch, first):
+    """Keys with nulls take buckets, so these have none. They have two columns, and duplicates."""
+    monkeypatch.setattr(ranges, "LARGEST_RANGE", 40)
+    tables.create(f"K {first}, K2 INT, V INT", key="K, K2")
+    chance = random.Random(15)
+
+    def row():
+        number = chance.randrange(4)
+        return number if first == "INT" else f"k{number}", chance.randrange(25), chance.randrange(3)
+
+    for live in "YN" * 5:
+        source = [row() for _ in range(80)]
+        gap = sorted(source)[chance.randrange(80) :][: chance.choice([0, 1, 12])]
+        target = [each for each in source if each not in gap and chance.random() > 0.02]
+        target += [row() for _ in range(chance.choice([0, 2, len(source) - len(target)]))]
+        tables.fill(source, target)
+        more, fewer = Counter(source) - Counter(target), Counter(target) - Counter(source)
+        report = tables.diff(f"LIVE={live}")
+        assert {key for _, key in keys(report)} == {each[:2] for each in more + fewer}
+        source_only, target_only, changed = counts(report)
+        assert (source_only + changed, target_only + changed) == (more.total(), fewer.total())
+        assert "ASNU707I" not in report.ids

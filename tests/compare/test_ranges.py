@@ -62,6 +62,54 @@ def test_resume_and_split(tables, small, type):
     assert len({part.outputs[0] for part in parts}) == 3
 
 
+@pytest.mark.parametrize("second", [lambda n: f"it's, ({n:02})", lambda n: None if n % 5 == 0 else f"{n:02}"])
+def test_resume_and_split_within_one_value_of_the_first_column(tables, small, second):
+    rows = [(7, second(n), n) for n in range(45)]
+    tables.create("K INT, L VARCHAR(20), V INT", rows, [(k, name, v + (v % 7 == 1)) for k, name, v in rows], key="K, L")
+    whole = tables.diff(rc=8)
+    before, parm = re.findall(r"(\d+) differences?\. Resume with (.*)", whole.text)[1]
+    assert parm.startswith("KEYFROM=\"(7,'")
+    assert int(before) + tables.diff(parm).result["changed"] == whole.result["changed"] == 7
+
+    parts = [tables.diff(part["parameters"]) for part in tables.diff("SPLIT=3", rc=0).result["ranges"]]
+    assert len(parts) == 3
+    assert sorted((key for part in parts for key in keys(part)), key=repr) == keys(whole)
+    assert sum(part.result["pairs"][0]["source_rows"] for part in parts) == len(rows)
+    assert tables.diff("KEYFROM=7").result["changed"] == 7
+    for bad in ("KEYFROM=(7,'a','b')", "KEYFROM=(x,'a')", "KEYFROM=(7,'a') KEYTO=7"):
+        assert "ASNU724E" in tables.diff(bad, rc=12).ids
+
+
+def numbers(tables, key, source="N", target="N", rows=1000, kept="1 = 1"):
+    start = "SELECT BIGINT(1) FROM SYSIBM.SYSDUMMY1"
+    table = f"WITH S (N) AS ({start} UNION ALL SELECT N + 1 FROM S WHERE N < {rows})"
+    tables.box.sql(f"INSERT INTO APP.T {table} SELECT {key}, {source} FROM S;")
+    tables.on_target(f"INSERT INTO APP.T {table} SELECT {key}, {target} FROM S WHERE {kept};")
+
+
+def test_a_gap_takes_few_queries_even_with_its_recheck(tables):
+    tables.create("K BIGINT, V INT")
+    numbers(tables, "N", rows=3000, kept="N NOT BETWEEN 1001 AND 2200")
+    report = tables.diff("DEBUG=Y")
+    assert counts(report) == (1200, 0, 0)
+    assert sum("ASNUTIL_ROWS" in message.text for message in report.messages) == 8  # count, pass, fetch, recheck
+
+
+def test_equal_tables_move_no_rows(tables):
+    tables.create("K VARCHAR(9), V INT")
+    numbers(tables, "VARCHAR(N)")
+    assert tables.diff(rc=0).result["pairs"][0]["fetched"] == {"source": 2, "target": 2}
+
+
+def test_keys_that_sort_differently_everywhere_are_not_all_fetched(tables, ebcdic, monkeypatch):
+    monkeypatch.setattr(scan, "BUCKET_ROWS", 10)
+    tables.create("K CHAR(6), V INT")
+    numbers(tables, "SUBSTR(HEX(HASH(VARCHAR(N), 0)), 1, 6)", target="NULLIF(N, 777)")
+    report = tables.diff()
+    assert counts(report) == (0, 0, 1)
+    assert max(report.result["pairs"][0]["fetched"].values()) < 350
+
+
 def test_unlike_collations(tables, small, ebcdic):
     found = changed(tables, "CHAR(3)", MIXED, 9)
     report = tables.diff()
@@ -94,9 +142,7 @@ def test_only_unequal_stretches_are_fetched(tables, monkeypatch, key):
     monkeypatch.setattr(scan, "MARKS", "'0' AND '1'")
     monkeypatch.setattr(ranges, "FIRST_RANGE", 500)
     tables.create(f"K {'VARCHAR(9)' if 'CHAR' in key else 'BIGINT'}, V INT")
-    numbers = "WITH S (N) AS (SELECT BIGINT(1) FROM SYSIBM.SYSDUMMY1 UNION ALL SELECT N + 1 FROM S WHERE N < 1000)"
-    for db, value in (("DB2A", "N"), ("DB2B", "NULLIF(N, 777)")):
-        tables.box.sql(f"INSERT INTO APP.T {numbers} SELECT {key}, {value} FROM S;", db)
+    numbers(tables, key, target="NULLIF(N, 777)")
     report = tables.diff()
     assert counts(report) == (0, 0, 1)
     assert max(report.result["pairs"][0]["fetched"].values()) < 250

@@ -107,6 +107,7 @@ def test_maxdiff_leaves_differences(apart):
         ("DECIMAL(5, 2)", "DECIMAL(5, 1)", "1.25", "cannot hold"),
         ("TIMESTAMP(9)", "TIMESTAMP", "2027-01-04-10.00.00.0000001", "cannot hold"),
         ("VARCHAR(9)", "VARCHAR(2)", "abc", "cannot hold"),
+        ("VARCHAR(9)", "VARCHAR(2)", "\xe9\xe9", "cannot hold"),
         ("INT", "SMALLINT", 40000, "cannot hold"),
         ("DOUBLE", "REAL", 0.1, "cannot hold"),
         ("DECIMAL(20)", "DECFLOAT(16)", "12345678901234567", "cannot hold"),

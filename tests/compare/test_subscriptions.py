@@ -1,17 +1,33 @@
 import re
-from contextlib import closing
+import shutil
+from contextlib import chdir, closing
 
 import pytest
 
+from asnutil.compare.comparer import Policy, compare
+from asnutil.control.topology import Address, Topology
 from asnutil.db2 import catalog
 from asnutil.db2.sql import insert
-from tests.compare.tables import SOURCE, TARGET, counts, keys
+from tests.compare.tables import SOURCE, TARGET, Tables, counts, keys
+from tests.support.rehearsal import Rehearsal
 
 QUEUE = "ASN.DATA"
 
 
 @pytest.fixture
-def site(tables):
+def site(box, built):
+    shutil.copytree(built, box.path, dirs_exist_ok=True)
+    return Tables(box, ())
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("subscriptions")
+    with chdir(folder):
+        return build(Tables(Rehearsal(folder / "sandbox"))).box.path
+
+
+def build(tables):
     box = tables.box
     box.control_tables("QCAP", db=SOURCE)
     box.control_tables("QAPP", db=TARGET)
@@ -68,9 +84,17 @@ def test_a_ccd_table(site):
     assert "ASNU740E" in run(site, "ASNTREP").ids
 
 
-@pytest.mark.parametrize("why", ["suppresses deletes", "another subscription", "the other way"])
+KEEPING = {
+    "suppresses deletes": {"SUPPRESS_DELETES": "Y"},
+    "a change condition": {"CHANGE_CONDITION": "$OPERATION IN ('I','U')"},
+    "the other way": {"SUBTYPE": "B"},
+    "another subscription": {},
+}
+
+
+@pytest.mark.parametrize("why", KEEPING)
 def test_rows_that_the_target_may_keep(site, why):
-    subscribe(site, SUPPRESS_DELETES="NY"[why == "suppresses deletes"], SUBTYPE="UB"[why == "the other way"])
+    subscribe(site, **KEEPING[why])
     if why == "another subscription":
         subscribe(site, "OTHER")
     assert why in run(site, "ASNTREP", "RUNNOW=Y").text
@@ -94,8 +118,9 @@ def test_resuming_among_several(site):
     assert [(pair["name"], pair["source_rows"]) for pair in pairs] == [("S2", 1), ("S3", 3)]
 
 
-def test_no_subscription_is_no_success(site):
-    site.box.sql(row("SENDQUEUES", PUBQMAPNAME="E", SENDQ="E", MESSAGE_FORMAT="D"))
+@pytest.mark.parametrize("format", "DEX")
+def test_no_subscription_is_no_success(site, format):
+    site.box.sql(row("SENDQUEUES", PUBQMAPNAME="E", SENDQ="E", MESSAGE_FORMAT=format))
     site.box.sql(row("SUBS", SUBNAME="S0", SENDQ="E", SOURCE_OWNER="APP", SOURCE_NAME="T"))
     assert "ASNU720E" in run(site, rc=12).ids
     subscribe(site)
@@ -168,3 +193,97 @@ def test_without_monitor_rows_to_read(site, slept):
 
 def test_a_schema_without_control_tables(site):
     assert "ASNU300E" in run(site, parm="SCHEMA=NOPE").ids
+
+
+def test_a_colon_marks_the_source_rows_column_inside_a_subselect_too(site):
+    site.box.sql("CREATE TABLE APP.BLOCKED (REGION CHAR(1)); INSERT INTO APP.BLOCKED VALUES ('S');")
+    site.on_target("""DELETE FROM APP.T WHERE K = 9; UPDATE APP.T SET "the note" = 'b' WHERE K = 2;""")
+    other_rows = "EXISTS (SELECT 1 FROM APP.T WHERE ID = :ID + 1)"
+    blocked = "EXISTS (SELECT 1 FROM APP.BLOCKED X WHERE X.REGION=:REGION)"
+    subscribe(site, SEARCH_CONDITION=f"WHERE NOT {blocked} AND {other_rows}")
+    assert run(site, rc=0).result["pairs"][0]["source_rows"] == 2
+
+
+def test_a_constant_in_the_key_limits_the_rows_and_fills_inserts(site):
+    subscribe(site)
+    site.on_target("UPDATE ASN.IBMQREP_TRG_COLS SET IS_KEY = 'Y' WHERE MAPPING_TYPE = 'E';")
+    assert keys(run(site)) == [("source_only", (2,)), ("source_only", (3,))]
+    before = site.rows()
+    run(site, "ASNTREP", "RUNNOW=Y", rc=0)
+    assert site.rows() == sorted([*before, (2, "b", "I"), (3, "c", "I")])
+    run(site, rc=0)
+
+    site.on_target("UPDATE ASN.IBMQREP_TRG_COLS SET SOURCE_COLNAME = 'CURRENT SERVER' WHERE MAPPING_TYPE = 'E';")
+    assert "only Q Apply knows the value" in run(site, "ASNTREP").text
+
+
+def copies(site, count):
+    """Equal tables APP.C0, APP.C1 and so on, subscribed as S0, S1 and so on."""
+    for n in range(count):
+        site.on_target(f"""CREATE TABLE APP.C{n} (K INT, "the note" VARCHAR(9));
+            INSERT INTO APP.C{n} VALUES (1, 'a'), (2, 'b'), (3, 'c');""")
+        subscribe(site, f"S{n}", f"C{n}")
+
+
+def test_a_column_of_both_tables_that_is_not_subscribed(site):
+    copies(site, 1)
+    assert run(site, rc=0).result["findings"] == []
+    site.on_target("ALTER TABLE APP.C0 ADD COLUMN SECRET INT;")
+    report = run(site)
+    assert (report.result["equal"], [each["subject"] for each in report.result["findings"]]) == (False, ["S0.SECRET"])
+    assert "ASNU701I" not in report.ids
+    assert run(site, parm="IGNORE=APP.T.SECRET", rc=0).result["equal"]
+
+
+def test_picking_and_ignoring(site):
+    copies(site, 3)
+    site.on_target("""UPDATE APP.C1 SET "the note" = 'x'; DELETE FROM APP.C2 WHERE K = 1;""")
+
+    def picked(parm, rc):
+        return [pair["name"] for pair in site.box.run("ASNTDIFF", f"DB={SOURCE} {parm}", rc=rc).result["pairs"]]
+
+    assert picked("", 8) == ["S0", "S1", "S2"]
+    assert picked(f"SUBNAME=*0 PEERS={TARGET}", 0) == ["S0"]
+    assert picked("IGNORE=APP.C2,APP.T.NOTE", 0) == ["S0", "S1"]
+    assert "SUBNAME=NOPE" in run(site, parm="SUBNAME=S0,NOPE", rc=12).text
+    assert "named in IGNORE=" in run(site, "ASNTREP", "SUBNAME=S2 IGNORE=APP.T.NOTE").text
+    assert "ASNU721E" in run(site, parm="PEERS=NOWHERE", rc=12).ids
+
+
+def test_small_tables_share_a_query_and_the_report_gives_the_exceptions(site, few_rows):
+    few_rows()
+    copies(site, 6)
+    report = run(site, parm="DEBUG=Y", rc=0)
+    assert sum("ASNUTIL_ROWS" in message.text for message in report.messages) == 2
+    site.on_target("""UPDATE APP.C1 SET "the note" = 'x' WHERE K = 1;""")
+    report = run(site)
+    assert re.findall(r"ASNU70[012]. (\w+)", report.text) == ["S1", "S1"]
+    assert [line.split() for line in report.lines[-3:-1]] == [
+        ["equal", "5", "15", "15", "0"],
+        ["different", "1", "3", "3", "1"],
+    ]
+
+
+def test_a_difference_beyond_the_rows_of_a_small_table(site, monkeypatch):
+    monkeypatch.setattr("asnutil.compare.scan.SMALL_TABLE", 1)
+    copies(site, 2)
+    site.on_target("""UPDATE APP.C1 SET "the note" = 'x' WHERE K = 3;""")
+    assert counts(run(site)) == (0, 0, 1)
+
+
+def test_the_entry_point_for_other_programs(site, slept):
+    copies(site, 2)
+    subscribe(site, "S2", target={"TARGET_TYPE": 5})
+    site.on_target("DELETE FROM APP.C1 WHERE K = 1;")
+    connect = site.box.site.connect
+    with closing(connect(SOURCE)) as source, closing(connect(TARGET)) as target:
+        topology = Topology({SOURCE: source, TARGET: target}.get, Address(TARGET, "ASN"))
+        results = compare(
+            topology, topology.subscriptions(topology.apply()), connect, site.box.site.clock, Policy(wait=5)
+        )
+    assert [(result.name, result.agreement) for result in results] == [
+        ("S0", "equal"),
+        ("S1", "different"),
+        ("S2", "not compared"),
+    ]
+    assert ([each.key for each in results[1].first], slept) == ([(1,)], [5])

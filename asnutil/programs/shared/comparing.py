@@ -8,7 +8,7 @@ from asnutil.batch.keywords import OPTIONAL_DB, SCHEMA
 from asnutil.batch.log import Log
 from asnutil.compare.comparer import FEW_ROWS, Comparer, Policy
 from asnutil.compare.pairs import Pair, digest
-from asnutil.compare.ranges import Scope, as_typed
+from asnutil.compare.ranges import FIRST_RANGE, Scope, as_typed
 from asnutil.compare.requests import Declined, Place, Request, for_subscriptions
 from asnutil.compare.results import Began, Compared, Found, Progress
 from asnutil.compare.workers import Worker, Workers
@@ -43,8 +43,6 @@ from asnutil.programs.shared.compare_keywords import (
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 from asnutil.zos.parm import parameter
-
-_ANNOUNCED = 100_000  # rows
 
 
 class Work:
@@ -88,17 +86,21 @@ class Work:
             found = [topology.subscription(capture, capture.halves[name]) for name in names if name in capture.halves]
         else:  # also those of which only Q Apply knows
             found = topology.subscriptions(capture)
-        if published := [each.name for each in found if each.queue_map.publishes]:
-            self._job.report.say(msg.PUBLICATIONS(names=some(published)))
-        replicated = [each for each in found if not each.queue_map.publishes]
-        picked = wanted(replicated, given.get(IGNORE) or ())
-        if left_out := sorted({each.name for each in replicated} - {each.name for each in picked}):
-            self._job.report.say(msg.IGNORED_TABLES(names=some(left_out)))
+        picked = self._wanted(found)
         if not picked:
-            raise msg.NONE_PICKED.error(
-                schema=home.schema, db=home.database, condition=given.get(WHERE) or "the parameters"
-            )
+            condition = given.get(WHERE) or "the parameters"
+            raise msg.NONE_PICKED.error(schema=home.schema, db=home.database, condition=condition)
         return topology, picked
+
+    def _wanted(self, found: list[Subscription]) -> list[Subscription]:
+        report = self._job.report
+        if published := [each.name for each in found if each.queue_map.publishes]:
+            report.say(msg.PUBLICATIONS(names=some(published)))
+        replicated = [each for each in found if not each.queue_map.publishes]
+        picked = wanted(replicated, self._job.parameters.get(IGNORE) or ())
+        if left_out := {each.name for each in replicated} - {each.name for each in picked}:
+            report.say(msg.IGNORED_TABLES(names=some(sorted(left_out))))
+        return picked
 
     def _names(self, capture: QCapture) -> list[str]:
         given = self._job.parameters
@@ -134,7 +136,7 @@ class Work:
                 self._log.flush()
             else:
                 # Of many small tables, only those that are not equal are worth a line.
-                if isinstance(event, Began) and (len(self.requests) == 1 or event.rows > _ANNOUNCED):
+                if isinstance(event, Began) and (len(self.requests) == 1 or event.rows > FIRST_RANGE):
                     introduced = self.introduce(event.pair)
                     if event.rows > FEW_ROWS:  # on z/OS, a write to the log takes longer than a small table
                         self._log.flush()
