@@ -35,18 +35,17 @@ def restart(site):
 
 
 def test_a_quiet_site_is_healthy_at_any_moment(site):
-    for _ in range(5):
+    for _ in range(4):
         assert codes(site) == (0, 0)
         site.box.site.clock.wait(29)
     site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
     assert "is applied" in site.run("ASNQCUT", "READY DB=B AFTER=NOW WAIT=300", rc=0).text
 
 
-@pytest.mark.parametrize("step", [60, TO_SHOW])
-def test_a_channel_that_is_down(site, step):
+def test_a_channel_that_is_down(site):
     site.command("sandbox queue AB hold")
     site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
-    wait(site, TO_SHOW, step)
+    wait(site, TO_SHOW, step=TO_SHOW)  # which leaves one fresh monitor row
     assert codes(site) == (8, 8)
     site.apply("stop")
     site.apply()

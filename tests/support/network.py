@@ -3,6 +3,7 @@
 import shutil
 from contextlib import closing
 from datetime import timedelta
+from functools import cache
 
 import pytest
 
@@ -90,7 +91,9 @@ def networks(tmp_path_factory):
     """Each kind is built once, and copied for a test."""
     built = {}
 
-    def network(kind):
+    def network(kind, request=None):
+        if request and "whole_table" in request.fixturenames:
+            return whole(kind)
         if kind not in built:
             folder = tmp_path_factory.mktemp("network")
             with pytest.MonkeyPatch.context() as patch:
@@ -106,13 +109,20 @@ def networks(tmp_path_factory):
             built[kind] = folder / "sandbox"
         return built[kind]
 
+    @cache
+    def whole(kind):
+        folder = shutil.copytree(network(kind), tmp_path_factory.mktemp("whole") / "sandbox")
+        for db in ("SRC", "TGT"):
+            Network(Rehearsal(folder)).replace_table(db, T1)
+        return folder
+
     return network
 
 
 @pytest.fixture
 def net(request, networks, box, monkeypatch):
     """Parametrize it indirectly for another platform or level. `net.zones` moves a server's clock by hours."""
-    shutil.copytree(networks(getattr(request, "param", "zos 1140.103")), box.path, dirs_exist_ok=True)
+    shutil.copytree(networks(getattr(request, "param", "zos 1140.103"), request), box.path, dirs_exist_ok=True)
     network = Network(box)
     monkeypatch.setattr(times, "server_time", network.clock)
     monkeypatch.setattr("asnutil.zos.clock.POLL", 0.01)
@@ -121,13 +131,10 @@ def net(request, networks, box, monkeypatch):
 
 @pytest.fixture(params=["zos 1021", "zos 1140.103", "luw 1021", "luw 1140.106"])
 def any_net(request, networks, box):
-    shutil.copytree(networks(request.param), box.path, dirs_exist_ok=True)
+    shutil.copytree(networks(request.param, request), box.path, dirs_exist_ok=True)
     return Network(box)
 
 
 @pytest.fixture
-def whole_table(request):
-    """T1 as a healthy site has it: a unique key, and no column to spare."""
-    for name in {"net", "any_net"} & set(request.fixturenames):
-        for db in ("SRC", "TGT"):
-            request.getfixturevalue(name).replace_table(db, T1)
+def whole_table():
+    """Makes `net` give T1 as a healthy site has it: a unique key, and no column to spare."""
