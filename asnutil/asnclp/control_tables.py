@@ -18,10 +18,12 @@ from asnutil.definitions.differences import defaults, new_values
 from asnutil.definitions.statements import IS_STOPPED
 from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
+from asnutil.messages.mq import OWN_NAMES
 from asnutil.migrate.create import as_created, create
 from asnutil.migrate.migration import Migration, Options, lock_statement
 from asnutil.migrate.repairs import Storage
 from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.mq.layouts import usual_server
 
 _REQUIRED = {QCAP: ("RESTARTQ", "ADMINQ"), QAPP: ()}
 # Each other user of a schema, by a table that shows it is there. Some tables serve two of them.
@@ -32,25 +34,38 @@ _FOR_GOOD = "Its rows are lost: the undo script does not bring them back."
 def create_control_tables(session: Session, command: Command) -> None:
     ends = session.named_ends(command)
     schemas = [session.schema(end, required=False) for end in ends]
-    settings = [_settings(schema, end, command) for schema, end in zip(schemas, ends, strict=True)]
+    settings = [_settings(session, schema, end, command) for schema, end in zip(schemas, ends, strict=True)]
     if strangers := [column for column in command.columns if not any(column in row for row in settings)]:
         raise msg.INVALID.error(subject=ends[0].side.engine, reason=f"it has no parameter {some(strangers)}")
     for schema, row in zip(schemas, settings, strict=True):
         _create(session, schema, command, row)
 
 
-def _settings(schema: AnySchema, end: End, command: Command) -> Record:
-    if not end.qmgr:
+def _settings(session: Session, schema: AnySchema, end: End, command: Command) -> Record:
+    given = _usual_queues(session, end, command) | ({"QMGR": end.qmgr} if end.qmgr else {}) | command.columns
+    if "QMGR" not in given:
         whose = f"NODE {command.get('node')}" if command.has("node") else f"{end.side.engine[2:].upper()} SCHEMA"
         raise msg.NOT_SET.error(command=f"SET QMANAGER name FOR {whose}")
-    if missing := [column for column in _REQUIRED[end.side] if column not in command.columns]:
+    if missing := [column for column in _REQUIRED[end.side] if column not in given]:
         raise msg.INVALID.error(subject=command.words, reason=f"give {' and '.join(missing)}")
     columns = built_in(end.side.name, schema.db.platform, V1021).tables[end.side.parms].table.columns
-    row = {"QMGR": end.qmgr, **{column: value for column, value in command.columns.items() if column in columns}}
+    row = {column: value for column, value in given.items() if column in columns}
     for column, value in row.items():
         if isinstance(value, str) and len(value.encode()) > columns[column].type.length:
             raise msg.TOO_LONG.error(value=value[:60], column=column, limit=columns[column].type.length)
     return row
+
+
+def _usual_queues(session: Session, end: End, command: Command) -> Record:
+    """After CREATE MQ SCRIPT CONFIG TYPE, or with MQDEFAULTS."""
+    if command.has("mq_defaults") and end.alias not in session.mq.servers:
+        session.mq.servers[end.alias] = usual_server(end.alias)
+        place, restartq, adminq = session.mq.servers[end.alias].sender
+        session.say(OWN_NAMES(names=some([end.qmgr or place.manager, restartq, adminq])))
+    if end.alias not in session.mq.servers:
+        return {}
+    sender = session.mq.servers[end.alias].sender
+    return {"QMGR": sender.place.manager, "RESTARTQ": sender.restartq, "ADMINQ": sender.adminq}
 
 
 def _create(session: Session, schema: AnySchema, command: Command, settings: Record) -> None:

@@ -11,7 +11,7 @@ from asnutil.asnclp import (
     maps,
     pairs,
     publications,
-    queue_script,
+    queues,
     session,
     signalling,
     subscriptions,
@@ -42,7 +42,7 @@ ACTIONS: dict[str, Action] = {
             *(publications.create_pub, publications.alter_pub, publications.drop_pub),
             *(pairs.set_node, pairs.set_multidir_schema, pairs.set_subgroup, pairs.set_connection),
             *(pairs.create_pair, pairs.alter_pair, pairs.drop_pair, pairs.drop_subgroup),
-            *(signalling.add_column, listing.list_schemas, queue_script.create_mq_script),
+            *(signalling.add_column, listing.list_schemas, queues.create_mq_script, queues.validate_mq),
         )
     },
     **dict.fromkeys(("session", "set_nothing", "set_tables", "set_reference"), session.remember),

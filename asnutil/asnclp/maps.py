@@ -3,7 +3,7 @@
 from typing import Any
 
 from asnutil.asnclp.reader import Command
-from asnutil.asnclp.schemas import AnySchema, CaptureSchema
+from asnutil.asnclp.schemas import AnySchema, ApplySchema, CaptureSchema
 from asnutil.asnclp.session import Link, Session
 from asnutil.control.letters import MessageFormat
 from asnutil.control.levels import V1140
@@ -14,6 +14,7 @@ from asnutil.definitions.records import Records
 from asnutil.definitions.routes import Route
 from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
+from asnutil.mq.layouts import usual_server
 
 HEARTBEAT = 60000  # milliseconds
 SEND_OPTIONS = {
@@ -56,8 +57,19 @@ def _link(session: Session, command: Command) -> Link:
     return session.both(nodes)
 
 
-def _values(session: Session, command: Command, *required: str) -> Record:
-    values: Record = command.columns | ({"SENDRAW_IFERROR": "N"} if command.has("no_raw_data") else {})
+def _usual_queues(session: Session, capture: CaptureSchema, apply: ApplySchema | None = None) -> Record:
+    """After CREATE MQ SCRIPT CONFIG TYPE, or with MQDEFAULTS."""
+    servers = session.mq.servers
+    if capture.db.name not in servers:
+        return {}
+    target = servers.get(apply.db.name, usual_server(apply.db.name)) if apply else None
+    flow = servers[capture.db.name].flow(target)
+    receiver = flow.receiver
+    return {"SENDQ": flow.sendq} | ({"RECVQ": receiver.recvq, "ADMINQ": receiver.adminq} if receiver else {})
+
+
+def _values(session: Session, command: Command, *required: str, usual: Record | None = None) -> Record:
+    values: Record = (usual or {}) | command.columns | ({"SENDRAW_IFERROR": "N"} if command.has("no_raw_data") else {})
     if missing := [column for column in required if column not in values]:
         raise _invalid(command.get("map"), f"give {' and '.join(missing)}")
     if 0 < values.get("HEARTBEAT_INTERVAL", 0) < 1000:
@@ -120,8 +132,9 @@ def _drop(session: Session, name: str, *schemas: AnySchema) -> None:
 
 
 def create_replqmap(session: Session, command: Command) -> None:
-    name, values = command.get("map"), _values(session, command, "ADMINQ", "RECVQ", "SENDQ")
     capture, apply = link = _link(session, command)
+    name = command.get("map")
+    values = _values(session, command, "ADMINQ", "RECVQ", "SENDQ", usual=_usual_queues(session, capture, apply))
     send = SendEnd(
         name,
         values["SENDQ"],
@@ -169,7 +182,7 @@ def drop_replqmap(session: Session, command: Command) -> None:
 
 
 def create_pubqmap(session: Session, command: Command) -> None:
-    values = _values(session, command, "SENDQ")
+    values = _values(session, command, "SENDQ", usual=_usual_queues(session, session.capture()))
     usual = SendEnd(
         command.get("map"),
         values["SENDQ"],

@@ -27,7 +27,7 @@ _TOKEN = re.compile(
 )
 _CONDITION = re.compile(r'(?P<word>"[^"]*+(?:""[^"]*+)*+")')  # the one string that may go on in the next line
 _LOGIN = re.compile(r"PASSW|\bPWD\b|\bID\b|\bSET\s+(SERVER|BIDI|PEER)\b", re.I)
-_REPEATABLE = {"item", "key", "column", "part", "options"}
+_REPEATABLE = {"mq_server", "item", "key", "column", "part", "options"}
 _SAME_CLAUSE = {
     **dict.fromkeys(("later", "now"), "run"),
     **dict.fromkeys(("target_owner", "source_owner", "user_owner"), "owner"),

@@ -1,6 +1,6 @@
 """The state of a session, and the SET commands that change it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.mq.objects import Manager
+from asnutil.mq.orders import Orders
 
 Login = tuple[str, str]
 Node = tuple[str, str]  # a server's alias, and the schema that holds both of its sides
@@ -52,6 +54,7 @@ class Settings(NamedTuple):
     run_now: bool | None  # RUNNOW=, if it was given
     alias: str  # DB= and SCHEMA=, which hold for both sides until a SET command
     schema: str
+    mq_objects: Callable[[Collection[str]], Mapping[str, Manager]]  # of those queue managers, from MQDEFS=
     ignored: Sequence[TablePattern] = ()
 
 
@@ -69,7 +72,7 @@ class Session:
         self.listings: list[Listing] = []
         self.unrefused: list[Listing] = []  # what is right in a pattern that has errors
         self.tried_conditions: dict[tuple[str, ...], SqlError | None] = {}
-        self.mqsc: dict[str, dict[str, str]] = {}  # by queue manager and queue
+        self.mq = Orders()
         self.nodes: dict[int, Node] = {}
         self.node_qmgrs: dict[int, str] = {}
         self.connections: dict[tuple[Node, Node], str] = {}

@@ -62,7 +62,7 @@ TWO_USES = Entry(
 )
 NO_DEFINITIONS = Entry(
     191,
-    FAILED,
+    REFUSED,
     "VALIDATE WSMQ needs MQDEFS=, because asnutil never connects to MQ.",
     "Give files of MQSC definitions, or of the output of DISPLAY QMGR ALL, QUEUE(*) ALL and CHANNEL(*) ALL.",
 )
@@ -83,4 +83,16 @@ NO_ADDRESS = Entry(
     DONE,
     'The channels to {managers} need a CONNAME: edit it, or add MQSERVER n NAME db MQHOST "host" to the command.',
     "The control tables do not hold the host of a queue manager.",
+)
+MAP_LEFT_OUT = Entry(
+    195,
+    WARNING,
+    "The MQ objects of queue map {name} are left out: {reason}",
+    "Both ends of a map must be read to know its queues.",
+)
+OWN_NAMES = Entry(
+    196,
+    DONE,
+    "No names were given, so these are asnutil's: {names}.",
+    "They are those that asnutil's CREATE MQ SCRIPT CONFIG TYPE defines. IBM's command may choose others.",
 )

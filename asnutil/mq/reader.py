@@ -20,17 +20,21 @@ _OTHER_MESSAGE = re.compile(r"\b(?:AMQ\d{4}|CSQ[A-Z0-9]\d{3}[IEW])|^\s*\d+ :")
 _ITEM = re.compile(r"\b([A-Za-z]\w*+)(?:\s*+\(\s*+(?:'((?:[^']|'')*+)'\s*+|((?:[^()]|\([^()]*+\))*+))\))?")
 
 
-def read(lines: Sequence[str], managers: dict[str, Manager], name: str = UNNAMED) -> None:
-    """Add a text's objects to `managers`. `name` is its queue manager, until the text names one."""
+def read(lines: Sequence[str], managers: dict[str, Manager], name: str = UNNAMED) -> bool:
+    """Add a text's objects to `managers`, and say if it had any. `name` is whose they are, until the text says."""
+    found = False
     for entry in _entries(lines):
         if _VERB.match(entry):
             _run(entry, managers.setdefault(name, Manager(name)))
+            found = True
         elif mark := _DISPLAYED.search(entry):
             attributes = _attributes(entry[mark.end() :], fold=False)
             name = attributes.get("QMNAME", name) if _is_manager(attributes) else name
             _displayed(attributes, managers.setdefault(name, Manager(name)))
+            found = True
         elif named := _NAMES_A_MANAGER.search(entry):
             name = named[1]
+    return found
 
 
 def _entries(lines: Sequence[str]) -> Iterator[str]:

@@ -1,21 +1,37 @@
+import re
+from collections.abc import Collection
 from functools import cache, partial
 
 from asnutil.asnclp.schemas import Work
 from asnutil.asnclp.session import Listing, Login, Session, Settings
 from asnutil.batch.deliver import Delivery, deliver, permit, show_plan
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import FORMAT, OPTIONAL_DB, RUNNOW, SCHEMA, allow
+from asnutil.batch.keywords import FORMAT, OPTIONAL_DB, RUNNOW, SCHEMA, Keyword, allow, items, location
 from asnutil.batch.outputs import Outputs
 from asnutil.db2.database import Database
 from asnutil.db2.plan import Allow
 from asnutil.definitions import plans
-from asnutil.messages import REFUSED, AsnError, highest
+from asnutil.messages import REFUSED, AsnError, highest, some
 from asnutil.messages import asnclp as msg
+from asnutil.messages import mq as mq_msg
 from asnutil.messages.batch import STOPPED
 from asnutil.migrate.running import running
+from asnutil.mq import sources
+from asnutil.mq.objects import Manager
 from asnutil.programs.shared.asnclp_outputs import ScriptOutputs
 from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.programs.shared.picking import IGNORE
+
+
+def _mq_sources(value: str) -> tuple[sources.Source, ...]:
+    found = []
+    for item in items(value):
+        named = re.fullmatch(r"([\w.%]{2,48}):(.+)", item)  # a single letter is a Windows drive
+        found.append(sources.Source(location(named[2]), named[1]) if named else sources.Source(location(item)))
+    return tuple(found)
+
+
+MQDEFS = Keyword("MQDEFS", "[QMGR:]file,...", _mq_sources, "for VALIDATE WSMQ: MQSC definitions, or DISPLAY's output")
 
 
 def main(job: Job) -> None:
@@ -37,9 +53,9 @@ def main(job: Job) -> None:
             raise msg.NOTHING_WRITTEN.error()
         permit(job, outcome.risks, run_now=session.run_now)
         report.result["lists"] = _show(job, session.listings)
-        for manager, queues in session.mqsc.items():
-            heading = [f"* Queues for {manager}", "* Channels between queue managers are not included."]
-            outputs.write_mqsc(manager, heading + "\n".join(queues.values()).split("\n"))
+        outputs.write_mq(session.mq)
+        if session.mq.without_address:
+            report.say(mq_msg.NO_ADDRESS(managers=some(session.mq.without_address)))
         report.result["scripts"] = []
         deliveries = [_delivery(job, outputs.of(work.script), work, session.run_now) for work in outcome.work]
         _deliver(job, deliveries, session.run_now)
@@ -53,8 +69,15 @@ def _settings(job: Job) -> Settings:
         run_now=given[RUNNOW] if RUNNOW.name in given.given else None,
         alias=given.get(OPTIONAL_DB) or "",
         schema=given[SCHEMA],
+        mq_objects=partial(_mq_objects, job),
         ignored=given.get(IGNORE) or (),
     )
+
+
+def _mq_objects(job: Job, wanted: Collection[str]) -> dict[str, Manager]:
+    if MQDEFS not in job.parameters:
+        raise mq_msg.NO_DEFINITIONS.error()
+    return sources.managers(job.parameters[MQDEFS], job.files.read, wanted)
 
 
 def _connect(job: Job, alias: str, login: Login | None, location: str) -> Database:
@@ -98,7 +121,16 @@ def _deliver(job: Job, deliveries: list[Delivery], run_now: bool) -> None:
 PROGRAM = Program(
     "ASNCLP",
     "define Q Replication from a script in IBM's ASNCLP language",
-    (OPTIONAL_DB, SCHEMA, RUNNOW, allow(Allow.RUNNING, Allow.TWOWAY, Allow.GAP), IGNORE, TABLE_LEVEL, *KNOWLEDGE),
+    (
+        OPTIONAL_DB,
+        SCHEMA,
+        RUNNOW,
+        allow(Allow.RUNNING, Allow.TWOWAY, Allow.GAP),
+        IGNORE,
+        MQDEFS,
+        TABLE_LEVEL,
+        *KNOWLEDGE,
+    ),
     main,
     script="the ASNCLP commands; from a shell, -f FILE and -exe COMMAND give them too",
 )

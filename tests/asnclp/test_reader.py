@@ -109,7 +109,7 @@ def test_every_error_is_in_one_report_with_its_place_and_the_nearest_word():
         ("CREATE QSUB (T TARGET NAME X IN DB D NAMING PREFIX TS)", "NAMING PREFIX"),
         ("CREATE CONTROL TABLES FOR APPLY SERVER IN ZOS PAGE LOCK DB D TS", "PAGE LOCK"),
         ("ALTER ADD COLUMN USING SIGNAL (A) QSUB S USING REPQMAP M WITH BEFORE IMAGE PREFIX 'X'", "WITH BEFORE IMAGE"),
-        ("VALIDATE WSMQ MESSAGE FLOW FOR REPLQMAP M", "VALIDATE WSMQ"),
+        ("VALIDATE WSMQ MESSAGE FLOW FOR REPLQMAP M", "WSMQ MESSAGE FLOW"),
         ("CREATE QSUB SUBTYPE B FROM NODE A.B SOURCE SRCPARTS (1)", "SRCPARTS"),
         ("START QSUB SUBNAME S CAP SERVER OPTIONS DBALIAS A", "CAP SERVER OPTIONS"),
         ("SET DROP TARGET ALWAYS", "DROP TARGET ALWAYS"),
@@ -192,6 +192,6 @@ def test_each_command_has_a_function_and_the_manual_lists_each_keyword_and_refus
     grammar = files("asnutil.asnclp").joinpath("asnclp.lark").read_text()
     rules = re.findall(r"^(?:setting|control|queue_map|qsub|pub|pair|other):.*\n(?: .*\n)*", grammar, re.M)
     assert set(re.findall(r"-> (\w+)", "".join(rules))) == {*ACTIONS, "load_script"}
-    manual = (request.config.rootpath / "docs/asnclp.md").read_text()
+    manual = "".join(page.read_text() for page in request.config.rootpath.glob("docs/*.md"))
     assert set(re.findall(r'"(\w+)"', grammar)) <= set(re.findall(r"\w+", manual))
     assert [form for form in REFUSED if f"`{form}`" not in manual] == []

@@ -223,20 +223,25 @@ def test_the_login_reaches_the_connection_and_a_failed_one_is_tried_once(pair, m
 
 def test_mqsc_for_two_queue_managers_and_for_one(pair):
     def definitions(manager):
-        return Path(f"{manager}.ASNCLP.MQSC").read_text().replace(" +\n ", "").splitlines()[2:]
+        return Path(f"{manager}.ASNCLP.MQSC").read_text().replace(" +\n ", "").splitlines()[1:]
 
     pair.clp(CONTROL.format("") + "CREATE MQ SCRIPT;", (0, 4), parm="")
     assert definitions("QMA") == [
-        "DEFINE QLOCAL('R') DEFPSIST(YES)",
-        "DEFINE QLOCAL('A') DEFPSIST(YES)",
+        "DEFINE QLOCAL('R') DEFPSIST(YES) MAXDEPTH(1)",
+        "DEFINE QLOCAL('A') DEFPSIST(YES) SHARE DEFSOPT(SHARED)",
         "DEFINE QREMOTE('SQ') DEFPSIST(YES) RNAME('RQ') RQMNAME('qmb') XMITQ('qmb')",
         "DEFINE QLOCAL('qmb') USAGE(XMITQ) DEFPSIST(YES) MAXDEPTH(999999999)",
+        "DEFINE CHANNEL('QMA_TO_qmb') CHLTYPE(SDR) TRPTYPE(TCP) CONNAME('qmb.invalid(1414)') XMITQ('qmb') DISCINT(0)"
+        " CONVERT(NO)",
+        "DEFINE CHANNEL('qmb_TO_QMA') CHLTYPE(RCVR) TRPTYPE(TCP)",
     ]
     assert [line.split()[1] for line in definitions("qmb")] == [
         "QLOCAL('RQ')",
         "QREMOTE('TO.A')",
         "QLOCAL('QMA')",
         "QMODEL('IBMQREP.SPILL.MODELQ')",
+        "CHANNEL('QMA_TO_qmb')",
+        "CHANNEL('qmb_TO_QMA')",
     ]
     pair.clp("CREATE MQ SCRIPT FOR REPLQMAP M;")
     assert "DEFINE QALIAS('SQ') DEFPSIST(YES) TARGET('RQ')" in definitions("QM1")
