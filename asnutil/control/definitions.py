@@ -23,6 +23,7 @@ from asnutil.control import data, levels
 from asnutil.control.levels import Level
 from asnutil.db2.model import Column, DataType, Index, Platform, Table
 
+_CELLS_AFTER_A_TABLE = 3  # LUW, z/OS and notes
 _INDEX_KINDS: dict[str, Literal["primary", "unique", "index"]] = {
     "primary": "primary",
     "unique": "unique",
@@ -89,6 +90,8 @@ class _Line(NamedTuple):
 
     def leeway(self, level: Level) -> Leeway:
         notes = self.notes
+        if not notes:  # as for most
+            return Leeway(inferred=self.inferred)
         return Leeway(
             optional="optional" in notes and (not notes["optional"] or level < levels.parse(notes["optional"])),
             inferred=self.inferred,
@@ -111,11 +114,20 @@ def built_in(component: str, platform: Platform, level: Level) -> Definition:
         if len(line.cells) == 1:
             groups.append([])
         groups[-1].append(line)
-    familiar = {f"{change.table}.{change.new}" for change in _changes(platform) if change.kind == "rename"}
-    for head, *items in groups:
-        familiar.update([head.cells[0]], (f"{head.cells[0]}.{item.cells[0]}" for item in items))
     tables = {head.cells[0]: _table(head, items, platform, level) for head, *items in groups if head.within(level)}
-    return Definition(level, tables, frozenset(familiar))
+    return Definition(level, tables, familiar_names(component, platform))
+
+
+@cache
+def familiar_names(component: str, platform: Platform) -> frozenset[str]:
+    """TABLE and TABLE.COLUMN, at any level."""
+    names = {f"{change.table}.{change.new}" for change in _changes(platform) if change.kind == "rename"}
+    table = ""
+    for name, *cells in data.rows(component.lower()):
+        if len(cells) == _CELLS_AFTER_A_TABLE:
+            table = name
+        names.add(name if name == table else f"{table}.{name}")
+    return frozenset(names)
 
 
 def value_changes(kind: str, platform: Platform, above: Level, up_to: Level) -> list[ValueChange]:
@@ -133,11 +145,15 @@ def _changes(platform: Platform) -> list[_ColumnChange]:
 
 
 def _lines(component: str, platform: Platform) -> Iterator[_Line]:
-    for *cells, luw, zos, text in data.rows(component.lower()):
+    for *cells, luw, zos, notes in data.rows(component.lower()):
         since = zos if platform == "zos" else luw
-        pairs = (note.removeprefix(f"{platform}.").partition("=") for note in text.split("; ") if note)
         level = None if since == "-" else levels.parse(since.rstrip("?"))
-        yield _Line(cells, level, since.endswith("?"), {name: value for name, _, value in pairs})
+        yield _Line(cells, level, since.endswith("?"), _notes(notes, platform) if notes else {})
+
+
+def _notes(text: str, platform: Platform) -> dict[str, str]:
+    parts = (note.removeprefix(f"{platform}.").partition("=") for note in text.split("; "))
+    return {name: value for name, _, value in parts}
 
 
 def _table(head: _Line, items: list[_Line], platform: Platform, level: Level) -> TableDefinition:

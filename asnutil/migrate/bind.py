@@ -75,14 +75,19 @@ def findings(db: Database, wanted: Binds) -> Iterator[Message]:
     packages = _states(db, "SYSIBM.SYSPACKAGE", "COLLID, NAME", [collection for collection, _ in wanted.packages])
     items = [(f"Plan {plan}", plans.get((plan,)), in_use.get(plan)) for plan in wanted.plans]
     for collection, name in sorted(wanted.packages):
-        users = [plan for plan, collections in wanted.plans.items() if collections & {collection, "*"}]
-        engine = next((in_use[plan] for plan in users if plan in in_use), None) if users else "replication"
+        engine = _user_of(collection, wanted, in_use)
         items.append((f"Package {collection}.{name}", packages.get((collection, name)), engine))
     for what, good, engine in items:
         if not good:
             state = "missing" if good is None else "invalid or inoperative"
             yield (msg.NOT_BOUND if engine else msg.NOT_BOUND_UNUSED)(what=what, state=state, component=engine)
     yield msg.BIND_CHECKED(good=sum(bool(good) for _, good, _ in items), count=len(items))
+
+
+def _user_of(collection: str, wanted: Binds, in_use: Mapping[str, str]) -> str | None:
+    """The engine on this subsystem whose plan lists it. One that no plan lists may serve any."""
+    plans = [plan for plan, collections in wanted.plans.items() if collections & {collection, "*"}]
+    return next((in_use[plan] for plan in plans if plan in in_use), None) if plans else "replication"
 
 
 def _states(db: Database, table: str, key: str, firsts: list[str]) -> dict[tuple[str, ...], bool]:

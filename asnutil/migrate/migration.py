@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from asnutil.control.definitions import Definition, built_in
+from asnutil.control.definitions import Definition, familiar_names
 from asnutil.control.identity import identity
-from asnutil.control.levels import V1140
 from asnutil.control.sides import SIDES
 from asnutil.control.state import Control, Levels, Survey
 from asnutil.db2 import catalog
@@ -83,7 +82,7 @@ def examine(survey: Survey, control: Control, definition: Definition, *, everyth
         if first != control.schema:
             found.gaps.remove(gap)
             found.notes.append(msg.REPAIRED_ELSEWHERE(table=gap, schema=first))
-    familiar = definition.familiar.union(*(built_in(side, survey.db.platform, V1140).familiar for side in SIDES))
+    familiar = definition.familiar.union(*(familiar_names(side, survey.db.platform) for side in SIDES))
     found.notes.extend(strangers(survey.tables, control.schema, familiar))
     return found
 
@@ -167,6 +166,8 @@ class _Scripts:
         either = " OR ".join(f"({row})" for row in dict.fromkeys([_row_is(old), _row_is(new)]))
         allowed = [*self._identity, *work.undo_conditions]
         names_back = whole.renamed(self._platform, work.gaps, back=True)
+        if old.get("CURRENT_LEVEL") is None and new.get("CURRENT_LEVEL"):
+            del new["ARCH_LEVEL"]  # a fall-back to 1021 leaves the function levels, which show that the script ran
         has_run = count_is(self._parms, 1, _row_is(new))
         return [
             *self._session(),

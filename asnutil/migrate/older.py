@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from asnutil.control.letters import TargetType
 from asnutil.control.levels import Level
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control, Levels
@@ -23,6 +22,8 @@ def warnings(control: Control, stored: Levels) -> Iterator[Message]:
 
 
 def _narrow_ccds(control: Control) -> Iterator[Message]:
+    from asnutil.control.letters import TargetType  # which no other upgrade needs
+
     if not control.has("IBMQREP_TARGETS"):
         return
     rows = control.read("IBMQREP_TARGETS", "TARGET_OWNER, TARGET_NAME", f"WHERE TARGET_TYPE = {TargetType.CCD.value}")

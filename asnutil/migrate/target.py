@@ -50,25 +50,30 @@ def resolve(
     if db.platform == "zos" and not knowledge.define and not knowledge.built_in_will_do:
         raise msg.REFERENCE_NEEDED.error(db=db.name)
     highest = max(levels.known(db.platform)[-1], knowledge.reference_level or V1021)
-    notes = []
-    if wanted != "LATEST":
-        level, source = (
-            wanted,
-            f"as asked, within {limit.source}" if limit else "as asked; the installed code is not known",
-        )
-        if limit and level > limit.level:
-            raise msg.ABOVE_INSTALLED.error(control=control, level=level, limit=limit.level, source=limit.source)
-    elif limit:
-        level, source = min(limit.level, highest), f"LATEST, by {limit.source}"
-        if limit.stale and level < highest:
-            notes.append(msg.HELD_BACK(level=level, highest=highest))
-    elif db.platform == "luw" and db.version < _FIRST_LUW_WITH_1140:
-        raise msg.SERVER_TOO_OLD.error(db=db.name, version=".".join(map(str, db.version)))
-    else:
-        level, source = levels.known(db.platform, "default")[0], "LATEST by default; the installed code is not known"
+    level, source = _latest(control, limit, highest) if wanted == "LATEST" else _as_asked(control, limit, wanted)
     if level != V1021:
         check_exists(level, db.platform)
-    return level, [msg.TARGET(level=level, source=source), *notes]
+    notes = [msg.TARGET(level=level, source=source)]
+    if wanted == "LATEST" and limit and limit.stale and level < highest:
+        notes.append(msg.HELD_BACK(level=level, highest=highest))
+    return level, notes
+
+
+def _as_asked(control: Control, limit: Ceiling | None, level: Level) -> tuple[Level, str]:
+    if not limit:
+        return level, "as asked; the installed code is not known"
+    if level > limit.level:
+        raise msg.ABOVE_INSTALLED.error(control=control, level=level, limit=limit.level, source=limit.source)
+    return level, f"as asked, within {limit.source}"
+
+
+def _latest(control: Control, limit: Ceiling | None, highest: Level) -> tuple[Level, str]:
+    db = control.db
+    if limit:
+        return min(limit.level, highest), f"LATEST, by {limit.source}"
+    if db.platform == "luw" and db.version < _FIRST_LUW_WITH_1140:
+        raise msg.SERVER_TOO_OLD.error(db=db.name, version=".".join(map(str, db.version)))
+    return levels.known(db.platform, "default")[0], "LATEST by default; the installed code is not known"
 
 
 def check_exists(level: Level, platform: Platform) -> None:

@@ -33,20 +33,27 @@ def _at_target(subscription: Subscription, signal: Signal) -> Iterator[Message]:
         reason = "its target is a stored procedure" if half else f"{engine} has no such subscription"
         yield msg.WRONG_SUBSCRIPTION(signal=signal.subtype, subname=signal.subname, reason=reason)
         return
-    table = engine.catalog.table(half.target)
-    mapped = {column.source: column.target for column in half.columns if column.mapping_type == MappingType.COLUMN}
-    key = {column: mapped.get(column, column) for column in signal.columns}
+    table, key = engine.catalog.table(half.target), _target_names(half, signal.columns)
     lacking = [column for column, target in key.items() if not table or target not in table.columns]
     for column in lacking:
         reason = f"the target table {'.'.join(half.target)} lacks it"
         yield msg.WRONG_COLUMN(signal=signal.subtype, subname=signal.subname, column=column, reason=reason)
-    if table and not lacking and signal.subtype == REDEFINE_KEY and _has_a_row_for_each_key(half):
-        constants = [column.target for column in half.columns if column.is_key and not column.source_columns]
-        yield from _duplicates(engine.db, table, [*key.values(), *constants], signal)
+    if table and not lacking and _must_be_unique(half, signal):
+        yield from _duplicates(engine.db, table, [*key.values(), *_constants_in_key(half)], signal)
 
 
-def _has_a_row_for_each_key(half: ApplyHalf) -> bool:
-    return half.target_type == TargetType.USER_TABLE or bool(half.ccd_condensed)
+def _target_names(half: ApplyHalf, columns: Sequence[str]) -> dict[str, str]:
+    mapped = {column.source: column.target for column in half.columns if column.mapping_type == MappingType.COLUMN}
+    return {column: mapped.get(column, column) for column in columns}
+
+
+def _constants_in_key(half: ApplyHalf) -> list[str]:
+    return [column.target for column in half.columns if column.is_key and not column.source_columns]
+
+
+def _must_be_unique(half: ApplyHalf, signal: Signal) -> bool:
+    """More columns make no key less unique, and a history table has many rows for each."""
+    return signal.subtype == REDEFINE_KEY and (half.target_type == TargetType.USER_TABLE or bool(half.ccd_condensed))
 
 
 def _duplicates(db: Database, table: Table, key: Sequence[str], signal: Signal) -> Iterator[Message]:

@@ -110,6 +110,16 @@ def test_an_undo_leaves_what_was_tuned_since_or_never_changed(net):
     assert (levels(net.box, "QCAP", "SRC")[0], parms(net.box, "QCAP", "SRC")["LOGRDBUFSZ"]) == ("1021", 4096)
 
 
+@pytest.mark.parametrize("net", ["luw 1021"], indirect=True)
+def test_after_a_fall_back_the_undo_of_the_upgrade_still_restores_its_values(net):
+    before = rows(net.box, "SRC")
+    net.run("ASNQ1140", "DB=SRC RUNNOW=Y", rc=0)
+    net.run("ASNQFALL", "DB=SRC RUNNOW=Y", rc=0)
+    assert not unchanged(net, "SRC", before)
+    net.sql(Path("SRC.ASN.ASNQ1140.QCAP.BAK").read_text(), "SRC")
+    assert unchanged(net, "SRC", before)
+
+
 def test_each_guard_stands_twice_where_dsntep2_may_tolerate_one_error(net):
     every = [sql for _, sql in statements(script(net, "SRC", "ASNQFALL").splitlines(), "zos")]
     [first, second] = [number for number, sql in enumerate(every) if "RAISE_ERROR" in sql]

@@ -8,4 +8,4 @@ from functools import cache
 def rows(name: str) -> list[list[str]]:
     with open(os.path.join(__path__[0], f"{name}.txt"), encoding="ascii") as file:
         lines = [line for line in map(str.strip, file) if line and not line.startswith("#")]
-    return [[cell.strip() for cell in line.split("|")] for line in lines]
+    return [list(map(str.strip, line.split("|"))) for line in lines]
