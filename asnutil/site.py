@@ -22,6 +22,7 @@ class Site:
         self.progress = Progress()
         self.subsystem = ""  # on z/OS, the one to attach to, if not that of the first connection
         self.locations: dict[str, str] = {}  # on z/OS, those of databases that are known by an alias
+        self.shared_tables = True  # whether jobs see to the control tables of schema ASN that all schemas share
         self.before_sql: Callable[[str], None] | None = None  # how the launcher stops a job that was cancelled
 
     def settle(self) -> None:

@@ -24,6 +24,7 @@ class Knowledge(NamedTuple):
     reference_level: Level | None = None
     define: Callable[[Side, Platform, Level], tuple[Definition, list[Message]]] | None = None
     built_in_will_do: bool = True  # for a create or an upgrade on z/OS
+    shared_tables: bool = True  # whether those in schema ASN are part of each schema's definition
 
 
 class Ceiling(NamedTuple):
@@ -83,6 +84,13 @@ def check_exists(level: Level, platform: Platform) -> None:
 
 def definition(side: Side, platform: Platform, level: Level, knowledge: Knowledge) -> tuple[Definition, list[Message]]:
     """The definition, and what it cannot know."""
+    whole, notes = _definition(side, platform, level, knowledge)
+    if knowledge.shared_tables:
+        return whole, notes
+    return whole._replace(tables={name: t for name, t in whole.tables.items() if not t.table.schema}), notes
+
+
+def _definition(side: Side, platform: Platform, level: Level, knowledge: Knowledge) -> tuple[Definition, list[Message]]:
     if knowledge.define:
         return knowledge.define(side, platform, level)
     highest, notes = levels.known(platform)[-1], []

@@ -1,17 +1,20 @@
 import os
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from importlib import import_module
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import ASNPATH, CODEPAGE, OPTIONAL_DB, Keyword, choice, verbatim
+from asnutil.batch.keywords import ASNPATH, CODEPAGE, OPTIONAL_DB, RUNNOW, Keyword, choice, verbatim
 from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import V1140
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import matching_schemas
 from asnutil.db2.model import PLATFORM_NAMES
-from asnutil.messages import Message, some
+from asnutil.messages import Message, ivp, some
 from asnutil.messages import jcl as msg
-from asnutil.messages.batch import REQUIRED
+from asnutil.messages.batch import CONFLICT, REQUIRED
+from asnutil.programs.ivp.keywords import LIVE_SCHEMA, SCRATCH, SUITE_KEYWORDS
 from asnutil.programs.shared.migration_keywords import REFERENCE, knowledge
 from asnutil.zos import zoau
 from asnutil.zos.files import is_data_set
@@ -21,7 +24,9 @@ PUNCTUATION = "It's  A&B; (x,y) <z> *"
 VARIANTS = "!#$@[\\]^{}~`|"
 _CODEPAGES = (37, 273, 277, 278, 280, 284, 285, 297, 500, 871, 1047)
 
-CHECK = choice("CHECK", "PARM|SYSIN|CODE|SOFTWARE|DATASETS|REFERENCE|DB2", "what to prove", required=True, bare=True)
+CHECK = choice(
+    "CHECK", "PARM|SYSIN|CODE|SOFTWARE|DATASETS|REFERENCE|DB2|SUITE", "what to prove", required=True, bare=True
+)
 TEXT = Keyword("TEXT", "text", verbatim, "for PARM and SYSIN: the sample job's text")
 RC = choice("RC", "0|4|8|12|16", "for CODE: the code to end with", default="4")
 
@@ -96,20 +101,49 @@ def _db2(job: Job) -> list[Message]:
     return [msg.WORKS(what=f"{db.name} is {server}. Its catalog shows these Q Replication schemas: {schemas}.")]
 
 
+def _suite(job: Job) -> list[Message]:
+    from asnutil.programs.ivp import suite
+
+    report, db = job.report, job.database()
+    checks = report.result["checks"] = []
+    lines = {suite.Status.HOLDS: ivp.HOLDS, suite.Status.FAILS: ivp.FAILS, suite.Status.NOT_TRIED: ivp.NOT_TRIED}
+    width = max(len(probe.name) for probe in suite.PROBES)
+
+    def tell(outcome: suite.Outcome) -> None:
+        probe, status, seconds, detail = outcome
+        checks.append({"name": probe.name, "status": status.value, "time": seconds})
+        line = lines[status](name=probe.name.ljust(width), time=f"{seconds:5.1f}", detail=detail, who=probe.distrust)
+        report.say(line._replace(text=line.text.rstrip()))
+
+    version = f"{db.version[0]}.{db.version[1]}"
+    report.say(
+        ivp.SERVER(db=db.name, platform=PLATFORM_NAMES[db.platform], version=version, python=sys.version.split()[0])
+    )
+    suite.run(job, tell)
+    counts = Counter(check["status"] for check in checks)
+    return [ivp.SUMMARY(**{status.name.lower(): counts[status] for status in suite.Status})]
+
+
 def main(job: Job) -> None:
-    checks = (_parm, _sysin, _code, _software, _data_sets, _reference, _db2)
+    checks = (_parm, _sysin, _code, _software, _data_sets, _reference, _db2, _suite)
     job.report.say(*dict(zip(CHECK.form.split("|"), checks, strict=True))[job.parameters[CHECK]](job))
 
 
-def conflicts(given: Parameters) -> list[Message]:
-    needed = {"PARM": TEXT, "SYSIN": TEXT, "DB2": OPTIONAL_DB}.get(given[CHECK])
-    return [REQUIRED(keyword=needed, help=needed.help)] if needed and needed not in given else []
+def conflicts(given: Parameters) -> Iterator[Message]:
+    needed = {"PARM": [TEXT], "SYSIN": [TEXT], "DB2": [OPTIONAL_DB], "SUITE": [OPTIONAL_DB, SCRATCH]}
+    for keyword in needed.get(given[CHECK], ()):
+        if keyword not in given:
+            yield REQUIRED(keyword=keyword, help=keyword.help)
+    if SCRATCH in given and given[SCRATCH] == given.get(LIVE_SCHEMA):
+        yield CONFLICT(problem="SCRATCH= is removed afterwards, so it cannot be SCHEMA=")
+    if given[CHECK] == "SUITE" and RUNNOW in given and not given[RUNNOW]:
+        yield CONFLICT(problem="SUITE always runs its jobs. To rehearse it, use a sandbox")
 
 
 PROGRAM = Program(
     "ASNIVP",
-    "prove one prerequisite of an installation; the sample job ASNIVP proves them all",
-    (CHECK, TEXT, RC, OPTIONAL_DB, REFERENCE),
+    "prove one prerequisite of an installation, or with SUITE run the main jobs in a scratch schema",
+    (CHECK, TEXT, RC, OPTIONAL_DB, REFERENCE, *SUITE_KEYWORDS),
     main,
     conflicts=conflicts,
 )

@@ -69,12 +69,13 @@ def sides(job: Job, *order: Side) -> list[Side]:
 
 def knowledge(job: Job) -> Knowledge:
     named, possible = job.parameters.get(REFERENCE), job.parameters.get(POSSIBLE_LEVEL)
+    known = Knowledge(possible, shared_tables=job.site.shared_tables)
     if named in (None, BUILTIN):
-        return Knowledge(possible, built_in_will_do=bool(named or job.site.sandbox))
+        return known._replace(built_in_will_do=bool(named or job.site.sandbox))
     from asnutil.control.reference import Reference
 
     reference = Reference(job.files.shown(named), job.files.read(named))
-    return Knowledge(possible, reference.name, reference.level, reference.definition)
+    return known._replace(reference=reference.name, reference_level=reference.level, define=reference.definition)
 
 
 def options(job: Job, db: Database) -> Options:
