@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator
 
 from asnutil.batch.deliver import Delivery, deliver
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, number
+from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, allow, number
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
 from asnutil.compare.difftable import DiffTable, Listed
@@ -11,7 +11,7 @@ from asnutil.compare.pairs import Pair
 from asnutil.compare.repair import Repair, in_units
 from asnutil.compare.requests import Request
 from asnutil.compare.results import Compared, Found
-from asnutil.db2.plan import Plan, guard
+from asnutil.db2.plan import Allow, Plan, guard
 from asnutil.db2.values import Values
 from asnutil.messages import Message, some
 from asnutil.messages import compare as msg
@@ -138,7 +138,7 @@ def _keys(pair: Pair, keys: Iterable[Values]) -> str:
 PROGRAM = Program(
     "ASNTREP",
     "write or run the SQL that makes a target table match its source",
-    (*SHARED, RUNNOW, COMMIT_COUNT, SQLOUT),
+    (*SHARED, RUNNOW, allow(Allow.STOPPED, Allow.TWOWAY, Allow.DELETES), COMMIT_COUNT, SQLOUT),
     main,
     conflicts=conflicts,
 )

@@ -21,9 +21,10 @@ def _judge(rule: Rule, cases: str, rig: Rig) -> str:
     verdicts = list(rule(rig))
     if not verdicts:
         raise NotTried(f"The schema has no {cases}.")
+    tally = f"The {cases} that agree: {sum(verdicts)} of {len(verdicts)}."
     if not all(verdicts):
-        raise Fails(f"Of {len(verdicts)} {cases}, {verdicts.count(False)} did not agree.")
-    return f"The schema has {len(verdicts)} {cases}."
+        raise Fails(tally)
+    return tally
 
 
 def _captures(rig: Rig) -> list[CaptureHalf]:

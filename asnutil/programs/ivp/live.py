@@ -32,16 +32,14 @@ def _catalog_queries(rig: Rig) -> str:
 
 
 def _rows(rig: Rig) -> str:
-    return " ".join(
-        f"{engine.side.engine} is at {engine.levels.active}, with {len(engine.halves)} subscriptions."
-        for engine in rig.live_engines
-    )
+    levels = (f"{engine.side.engine} is at {engine.levels.active}." for engine in rig.live_engines)
+    halves = sum(len(engine.halves) for engine in rig.live_engines)
+    return f"{' '.join(levels)} Halves of subscriptions: {halves}."
 
 
 def _definitions(rig: Rig) -> None:
     for engine in rig.live_engines:
-        schema = '"' + engine.schema.replace('"', '""') + '"'
-        rig.run(f"ASNCATM CHECK {engine.side.name} SCHEMA={schema} RUNNOW=N", REFERENCE=reference(rig))
+        rig.run(f"ASNCATM CHECK {engine.side.name} RUNNOW=N", SCHEMA=engine.schema, REFERENCE=reference(rig))
 
 
 def _engine(rig: Rig, side: Side) -> AnyEngine:

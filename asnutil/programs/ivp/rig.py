@@ -20,7 +20,7 @@ from asnutil.programs.ivp.keywords import LIVE_SCHEMA
 from asnutil.programs.ivp.probe import Fails, NotTried
 from asnutil.programs.ivp.scratch import Scratch
 from asnutil.programs.shared.picking import PEERS
-from asnutil.zos.parm import one_value
+from asnutil.zos.parm import parameter
 
 
 class Rig:
@@ -58,7 +58,7 @@ class Rig:
             "CODEPAGE": self.job.parameters[CODEPAGE],
             "DB2_SUBSYSTEM": self.job.site.subsystem,
         }
-        words += [f"{name}={one_value(str(value))}" for name, value in (common | parameters).items() if value != ""]
+        words += [parameter(name, value) for name, value in (common | parameters).items() if value != ""]
         self.db.rollback()
         report = programs.run(program, " ".join(words), sysin, self._site)
         if INTERRUPTED() in report.messages:
