@@ -117,6 +117,9 @@ def _counters(rig: Rig) -> None:
     expect("the first values of an identity and a sequence", next_values(), [100, 100])
     rig.commit(f"INSERT INTO {table} (N) VALUES (NEXT VALUE FOR {sequence})")
     expect("their values after the cache", next_values(), [200, 200])
+    if rig.db.platform == "zos":  # LUW's catalog does not show a restart
+        rig.commit(f"ALTER TABLE {table} ALTER COLUMN ID RESTART WITH 50", f"ALTER SEQUENCE {sequence} RESTART WITH 50")
+        expect("their values after a restart", next_values(), [50, 50])
 
 
 def _dependents(rig: Rig) -> None:
