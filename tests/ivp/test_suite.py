@@ -102,7 +102,7 @@ def test_a_schema_with_a_table_of_the_site_is_refused(box, probing, platform, ma
     "theirs",
     [
         "CREATE DATABASE {0}",
-        "CREATE DATABASE {0}; CREATE TABLE IVP.{1} (N INTEGER) IN DATABASE {0}; CREATE TABLE A.T (N INT) IN DATABASE {0}",
+        "CREATE DATABASE {0}; CREATE TABLE IVP.{1} (N INT) IN DATABASE {0}; CREATE TABLE A.T (N INT) IN DATABASE {0}",
         "CREATE DATABASE {0}; CREATE TABLE IVP.{1} (N INTEGER) IN DATABASE OTHER",
     ],
 )

@@ -2,7 +2,7 @@
 
 from asnutil.batch.keywords import CODEPAGE
 from asnutil.db2.plan import COMMIT, Step, script
-from asnutil.messages import AsnError
+from asnutil.messages import REFUSED, AsnError
 from asnutil.programs.ivp.keywords import JOBCARD, PLAN, RUNLIB, SDSNLOAD, WAIT
 from asnutil.programs.ivp.probe import Fails, NotTried, Probe
 from asnutil.programs.ivp.rig import Rig
@@ -27,17 +27,16 @@ def _stops_at_first_error(rig: Rig) -> None:
         raise NotTried(f"{job} ended with {code} and ran no SQL. Check RUNLIB=, SDSNLOAD= and PLAN=.")
     if inserted != [(1,)]:
         raise Fails("DSNTEP2 went on after an error. Run scripts with ASNSQL or RUNNOW=Y.")
-    if code < 8:
+    if code < REFUSED:
         raise Fails(f"DSNTEP2 ended with {code} after an error.")
 
 
 def _check_that_it_can_run(rig: Rig) -> None:
-    site = rig.job.site
     if rig.db.platform != "zos":
         raise NotTried("It is for z/OS.")
     if RUNLIB not in rig.job.parameters:
         raise NotTried("It submits a job. Give RUNLIB=.")
-    if not site.sandbox and site.subsystem != rig.db.name:
+    if not rig.job.site.sandbox and rig.subsystem != rig.db.name:
         raise NotTried("DB= must be a local subsystem.")
 
 

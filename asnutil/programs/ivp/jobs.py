@@ -4,7 +4,7 @@ from asnutil.control.sides import SIDES
 from asnutil.control.state import Survey
 from asnutil.control.topology import Address, Topology
 from asnutil.db2 import catalog
-from asnutil.messages import REFUSED
+from asnutil.messages import REFUSED, WARNING
 from asnutil.programs.ivp.probe import MIGRATION, Probe, expect
 from asnutil.programs.ivp.rig import Rig
 from asnutil.programs.shared.migration_keywords import BUILTIN, REFERENCE
@@ -33,7 +33,7 @@ def _migrate(rig: Rig, command: str, **parameters: object) -> None:
     """With the parameters of a job that may create tables."""
     scratch = rig.scratch
     common = {"SCHEMA": scratch.schema, "DATABASE": scratch.database, "REFERENCE": reference(rig), "RUNNOW": "Y"}
-    rig.run(command, "", 4, **common, **parameters)
+    rig.run(command, "", WARNING, **common, **parameters)
 
 
 def _expect_level(rig: Rig, level: str) -> None:

@@ -28,6 +28,7 @@ class Rig:
         """`folder` takes the scripts and logs of the jobs."""
         self.job, self.scratch, self.folder = job, scratch, folder
         self.db, self.clock = scratch.db, job.site.clock
+        self.subsystem = job.site.subsystem  # through which z/OS has reached DB=
         self._used = {self.db}
         self._site = copy(job.site)
         self._site.shared_tables = False
@@ -56,7 +57,7 @@ class Rig:
             "DB": self.db.name,
             "ASNPATH": self.folder,
             "CODEPAGE": self.job.parameters[CODEPAGE],
-            "DB2_SUBSYSTEM": self.job.site.subsystem,
+            "DB2_SUBSYSTEM": self.subsystem,
         }
         words += [parameter(name, value) for name, value in (common | parameters).items() if value != ""]
         self.db.rollback()

@@ -1,12 +1,13 @@
 """The scratch schema. Its marker is made first and dropped last, so that a rerun can clear up after any kill."""
 
+from itertools import chain
 from zlib import crc32
 
 from asnutil.db2 import catalog, zos
 from asnutil.db2.catalog import Selection
 from asnutil.db2.database import Database, SqlError
 from asnutil.db2.model import Table
-from asnutil.db2.sql import identifier, literal, qualified
+from asnutil.db2.sql import identifier, literal, literals, qualified
 from asnutil.messages import ivp as msg
 
 MARKER = "IVP_MARKER_OF_ASNUTIL_SUITE"
@@ -53,12 +54,10 @@ class Scratch:
         if not tables and not sequences:
             return False
         self._check_ours(tables, sequences)
-        drops = [f"DROP VIEW {self.name(t.name)}" for t in tables if t.kind == "V"]
-        drops += [f"DROP TABLE {self.name(t.name)}" for t in tables if t.kind != "V" and t.name != MARKER]
-        drops += [f"DROP SEQUENCE {self.name(name)}" for name in sequences]
-        for drop in drops:
-            self.db.execute(drop)
-            self.db.commit()
+        for kind, names in self._contents(tables, sequences).items():
+            for name in names:
+                self.db.execute(f"DROP {kind} {self.name(name)}")
+                self.db.commit()
         if self.database:
             self.db.execute(f"DROP DATABASE {self.database}")  # and with it the marker, and any table spaces
         else:
@@ -66,6 +65,16 @@ class Scratch:
             self.db.execute(f"DROP SCHEMA {identifier(self.schema)} RESTRICT")
         self.db.commit()
         return True
+
+    def _contents(self, tables: list[Table], sequences: list[str]) -> dict[str, list[str]]:
+        """In the order to drop them. On LUW a trigger or view would outlive its table, and keep the schema."""
+        triggers = chain.from_iterable(catalog.triggers(self.db, self.selection).values())
+        return {
+            "TRIGGER": [trigger.name for trigger in triggers if trigger.schema == self.schema],
+            "VIEW": [table.name for table in tables if table.kind == "V"],
+            "TABLE": [table.name for table in tables if table.kind != "V" and table.name != MARKER],
+            "SEQUENCE": sequences,
+        }
 
     def _check_ours(self, tables: list[Table], sequences: list[str]) -> None:
         if not any(table.name == MARKER and table.database == self.database for table in tables):
@@ -77,7 +86,8 @@ class Scratch:
             raise self._not_ours(f"its database {self.database} holds a table of another schema")
 
     def _has_lodgers(self) -> bool:
-        others = f"DBNAME = {literal(self.database)} AND CREATOR <> {literal(self.schema)} AND TYPE NOT IN ('X', 'P')"
+        others = f"DBNAME = {literal(self.database)} AND CREATOR <> {literal(self.schema)} "
+        others += f"AND TYPE NOT IN ({literals(_MADE_BY_DB2)})"
         return bool(catalog.rows_by_table(self.db, zos.TABLES._replace(where=others), Selection()))
 
     def _not_ours(self, reason: str) -> Exception:
