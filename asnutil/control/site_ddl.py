@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from asnutil.control import levels
 from asnutil.control.levels import Level
@@ -209,9 +209,19 @@ def _level_values(given: list[Token]) -> Iterator[str]:
     at = words.index(_LEVEL_COLUMN)
     values = words[at + 2 : at + 3] if "WHERE" not in words[:at] else []
     if words[0] == "INSERT":
-        values, depth, position = [], 0, words[:at].count(",")
-        for word in words[words.index("VALUES") :] if "VALUES" in words else []:
-            depth += (word == "(") - (word == ")")
-            position -= word == "," and depth == 1
-            values += [word] * (position == 0)
+        values = _inserted(words, position=words[:at].count(","))
     yield from (value.strip("' ") for value in values if re.match("' *[0-9]", value))
+
+
+def _inserted(words: list[str], position: int) -> list[str]:
+    """The words of one value, after VALUES or, as in our own scripts, after SELECT."""
+    start = next((at for at, word in enumerate(words) if word in ("VALUES", "SELECT")), len(words))
+    depth = int("SELECT" in words[start : start + 1])  # its list has no parentheses
+    found = []
+    for word in takewhile(lambda word: word != "FROM", words[start:]):
+        depth += (word == "(") - (word == ")")
+        if word == "," and depth == 1:
+            position -= 1
+        elif position == 0:
+            found.append(word)
+    return found

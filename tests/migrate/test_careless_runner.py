@@ -114,7 +114,7 @@ def test_an_undo_leaves_what_was_tuned_since_or_never_changed(net):
 def test_after_a_fall_back_the_undo_of_the_upgrade_still_restores_its_values(net):
     before = rows(net.box, "SRC")
     net.run("ASNQ1140", "DB=SRC RUNNOW=Y", rc=0)
-    net.run("ASNQFALL", "DB=SRC RUNNOW=Y", rc=0)
+    net.run("ASNQFALL", "DB=SRC RUNNOW=Y", rc=OK)
     assert not unchanged(net, "SRC", before)
     net.sql(Path("SRC.ASN.ASNQ1140.QCAP.BAK").read_text(), "SRC")
     assert unchanged(net, "SRC", before)
