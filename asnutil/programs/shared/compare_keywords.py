@@ -19,6 +19,7 @@ from asnutil.batch.keywords import (
 from asnutil.batch.parameters import Parameters
 from asnutil.compare import queries
 from asnutil.compare.ranges import Window
+from asnutil.control.rows import CAPTURE_HALVES
 from asnutil.messages import Message
 from asnutil.messages.batch import CONFLICT, REQUIRED
 from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
@@ -27,7 +28,7 @@ from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 def _condition(value: str) -> str:
     if condition := queries.condition(verbatim(value)):
         return condition
-    raise ValueError("give a condition on IBMQREP_SUBS")
+    raise ValueError(f"give a condition on {CAPTURE_HALVES.table}")
 
 
 def _window(value: str) -> Window:
@@ -47,7 +48,7 @@ def _query(value: str) -> queries.RowQuery:
     return queries.parse(verbatim(value))
 
 
-WHERE = Keyword("WHERE", '"condition"', _condition, "picks rows of IBMQREP_SUBS, and so any number of subscriptions")
+WHERE = Keyword("WHERE", '"condition"', _condition, f"picks subscriptions by their rows of {CAPTURE_HALVES.table}")
 SOURCE_SERVER = Keyword("SOURCE_SERVER", "name", database_name, "where SOURCE_SELECT runs")
 SOURCE_SELECT = Keyword("SOURCE_SELECT", '"query"', _query, "in place of subscriptions; its ORDER BY names the key")
 TARGET_SERVER = Keyword(
