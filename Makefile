@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test quick lint bench docs dist
+.PHONY: demo test quick soak lint bench docs dist
 
 demo: .venv/installed
 	$(BIN)/asnutil demo
@@ -11,6 +11,10 @@ test: .venv/developer
 
 quick: .venv/developer
 	$(BIN)/pytest -q -n auto -x -m "not slow"
+
+# HISTORIES of the simulation, from the seed FIRST on.
+soak: .venv/installed
+	$(BIN)/python -m tests.simulation --count $(or $(HISTORIES),5000) --first $(or $(FIRST),0)
 
 lint: .venv/developer
 	$(BIN)/ruff check .

@@ -438,3 +438,11 @@ NARROW_CCD = Entry(
     "Alter each to VARCHAR(16) FOR BIT DATA and reorganise its table before Q Apply starts.",
     "Q Apply would fail with ASN7707E. They are users' tables, whose readers may rely on the old length.",
 )
+UNRECEIVED = Entry(
+    441,
+    REFUSED,
+    "Messages that older code cannot read may be waiting for {recvq}: {capture} {unreceived}. "
+    "Stop Q Capture, and let Q Apply drain them and write a monitor row. If MQ shows that the queues are empty, give "
+    "ALLOW=BACKLOG.",
+    "A Q Apply that is stopped does not count what arrives, so Q Capture's monitor rows are read too.",
+)

@@ -148,6 +148,8 @@ def _with_backlog(control: Control, work: Work, level: Level, senders: Senders, 
             where = f"DB={capture.db.name} SCHEMA={identifier(capture.schema)}"
             job = f"asnqfall {where} APPLY_LEVEL={level} SENDQ={queue_map.sendq} RUNNOW=Y"
             refusals.append(msg.STILL_SENDING(capture=capture, sent=sent, recvq=queue_map.recvq, level=level, job=job))
+        elif unreceived := backlog.unreceived(queue_map):
+            refusals.append(msg.UNRECEIVED(recvq=queue_map.recvq, capture=capture, unreceived=unreceived))
     drained = [] if senders.allow_backlog else backlog.none_waiting(control)
     risks = [Risk(Allow.BACKLOG, refusal) for refusal in refusals]
     return work._replace(conditions=[*work.conditions, *drained], risks=risks)

@@ -80,7 +80,8 @@ def for_resend(topology: Topology, asked: Sequence[QueueMap], ignored: Ignored =
     point = restart_points.earliest(capture, list(points.values()))
     # A queue whose own last commit is later gets it again, unless that lies before the point where reading starts.
     ahead = [sendq for sendq, own in points.items() if own.maxcmtseq > point.maxcmtseq and own.maxcmtseq >= point.lsn]
-    return Resend(capture, point, points, [*_repeats(capture, ahead), *_not_mended(topology, harmed, ignored)])
+    restarted = [*harmed, *(other for other in in_use if other not in harmed and other.apply)]
+    return Resend(capture, point, points, [*_repeats(capture, ahead), *_not_mended(topology, restarted, ignored)])
 
 
 def _shares_target(other: QueueMap, asked: Iterable[QueueMap]) -> bool:

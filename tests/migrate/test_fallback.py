@@ -126,6 +126,8 @@ def test_q_apply_falls_back_only_once_its_q_capture_sends_the_older_format(net):
     assert "ASNU432W" in net.run("ASNQFALL", "DB=TGT PEERS=GONE", rc=4).ids
     net.add("SRC", "CAPQMON", SENDQ="SQ1", XMITQDEPTH=9)
     assert "ASNU411W" in net.run(*first.split(" ", 1), rc=4).ids  # Q Capture's own only warns
+    assert "ASNU441E" in net.run("ASNQFALL", "DB=TGT RUNNOW=Y", rc=8).ids
+    net.set("SRC", "CAPQMON", XMITQDEPTH=0)
     [side] = net.run("ASNQFALL", "DB=TGT RUNNOW=Y", rc=0).result["sides"]
     held = parms(net.box, "QAPP", "TGT")
     assert side["after"] == {name: held.get(name) for name in side["after"]} and held["ARCH_LEVEL"] == "1021"

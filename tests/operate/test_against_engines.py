@@ -117,3 +117,62 @@ def test_a_conflict_that_is_not_reported(site):
     site.sql("A", "UPDATE APP.T SET N = 7 WHERE ID = 1")
     wait(site, 60)
     assert codes(site) == (8, 8)
+
+
+def test_a_restored_target_waits_until_its_changes_are_sent_again(site):
+    file = site.box.path / "subsystems/B.sqlite"
+    backup = file.read_bytes()
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    site.apply("stop")
+    file.write_bytes(backup)
+    site.apply()
+    wait(site, TO_SHOW)
+    assert codes(site) == (8, 8)
+    restart(site)
+    assert site.rows("B") == site.rows("A")
+
+
+def test_a_restart_names_what_it_will_not_mend_at_any_target(site):
+    site.queue_map("A", "C")
+    site.clp(
+        "CREATE QSUB USING REPLQMAP AC (SUBNAME OTHER APP.T EXIST TARGET NAME APP.T); START QSUB SUBNAME OTHER;",
+        "A",
+        "C",
+    )
+    site.apply(db="C")
+    wait(site, 120)
+    site.sql("C", "ALTER TABLE APP.T ADD COLUMN MORE INTEGER")
+    site.sql("A", "ALTER TABLE APP.T ADD COLUMN MORE INTEGER")
+    findings = site.run("ASNQCUT", "RESTART DB=A RECVQ=AB", rc=4).result["findings"]
+    assert any("OTHER" in each["cause"] for each in findings)
+
+
+@pytest.mark.parametrize("backlog", ["none", "sent after Q Apply stopped", "in the channel"])
+def test_q_apply_does_not_fall_back_over_messages_that_only_q_capture_saw(site, backlog):
+    if backlog == "in the channel":
+        site.command("sandbox queue AB hold")
+    elif backlog != "none":
+        site.apply("stop")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    wait(site, 60)
+    site.capture("stop")
+    if backlog != "sent after Q Apply stopped":
+        site.apply("stop")
+    wait(site, TO_SHOW)
+    site.run("ASNQFALL", "QCAP DB=A RUNNOW=Y", rc=(0, 4))
+    report = site.run("ASNQFALL", "QAPP DB=B RUNNOW=Y", rc=0 if backlog == "none" else 8)
+    assert ("ALLOW=BACKLOG" in report.text) == (backlog != "none")
+
+
+def test_q_apply_falls_back_beside_a_q_capture_that_has_long_sent_the_older_format(site):
+    site.capture("stop")
+    wait(site, TO_SHOW)
+    site.run("ASNQFALL", "QCAP DB=A RUNNOW=Y", rc=0)
+    site.capture()
+    wait(site, 60)
+    site.apply("stop")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    wait(site, TO_SHOW)
+    site.run("ASNQFALL", "QAPP DB=B RUNNOW=Y", rc=0)
+    site.apply()
+    assert site.rows("B") == site.rows("A")

@@ -28,6 +28,7 @@ class ReceiveQueue:
     sender: list[str] = field(default_factory=list)  # Q Capture's server and schema
     series: int = 0  # of the last message taken
     sequence: int = 0
+    taken: int = 0  # its number
     at_gap: bool = False
     reached: int = 0  # the source's moment up to which all is applied; 0 if nothing has come since the start
     applied: int = 0  # the last commit
@@ -104,11 +105,16 @@ class Apply(Engine):
             self.set_state("RECVQUEUES", {"RECVQ": recvq}, "A", msg.QUEUE_STARTED(queue=recvq))
         named = [self.around.subsystem(row["CAPTURE_ALIAS"], row["CAPTURE_SERVER"]), row["CAPTURE_SCHEMA"]]
         old = self.queues.get(recvq) or ReceiveQueue(sender=named)
-        self.queues[recvq] = ReceiveQueue(True, self.now, old.sender, old.series, old.sequence)
+        self.queues[recvq] = queue = ReceiveQueue(True, self.now, old.sender, old.series, old.sequence, old.taken)
+        if b"" < self._last_done(recvq) < _identifier(old.taken):
+            queue.series = 0  # its server was restored, so the next message does not follow the last one applied
         self._read_targets(recvq)
         self.memory.restoring = True
         if self.level >= V1140 and (row["CAPTURE_LEVEL"] or "") >= V1140.arch:
             self.tell_level(recvq)
+
+    def _last_done(self, recvq: str) -> bytes:
+        return max((bytes(row["MQMSGID"]) for row in self.select("DONEMSG", RECVQ=recvq)), default=b"")
 
     def _read_targets(self, recvq: str) -> None:
         sources = {name: target.source for (queue, name), target in self.targets.items() if queue == recvq}
@@ -205,7 +211,7 @@ class Apply(Engine):
             messages = list(takewhile(lambda message: message.kind in _DATA, self.store.browse(name, BATCH)))
         queue.sender, queue.at_gap = messages[0].body["sender"], False
         self.db.writer = self.db.writer._replace(origin=queue.sender[0])
-        done = max((row["MQMSGID"] for row in self.select("DONEMSG", RECVQ=recvq)), default=b"")
+        done = self._last_done(recvq)
         last = None
         with self.db.atomic():
             for message in messages:
@@ -214,9 +220,10 @@ class Apply(Engine):
                 queue.series, queue.sequence, last = message.body["series"], message.body["sequence"], message
         if last:
             self.store.remove(name, last.number)
+            queue.taken = last.number
             # If the job is killed before the store commits, this row keeps the messages from being applied twice.
             self.delete("DONEMSG", RECVQ=recvq)
-            self.insert("DONEMSG", RECVQ=recvq, MQMSGID=_identifier(last))
+            self.insert("DONEMSG", RECVQ=recvq, MQMSGID=_identifier(last.number))
         return True
 
     def _is_next(self, queue: ReceiveQueue, message: Message) -> bool:
@@ -239,7 +246,7 @@ class Apply(Engine):
         queue, body = self.queues[recvq], message.body
         if message.kind == "transaction":
             began = self.now
-            if _identifier(message) > done and not self._apply(recvq, message):
+            if _identifier(message.number) > done and not self._apply(recvq, message):
                 return False
             queue.reached = queue.applied = body["position"]
             now, sent = self.now, min(message.number, began)
@@ -282,7 +289,6 @@ class Apply(Engine):
         for recvq, queue in self.queues.items():
             if not queue.active:
                 continue
-            self.delete("DONEMSG", RECVQ=recvq)
             counts, queue.counts = queue.counts, {}
             transactions = counts.get("TRANS_APPLIED", 0)
             for name in _LATENCIES:
@@ -306,5 +312,5 @@ class Apply(Engine):
                 self.trace(msg.STILL_AT_GAP(queue=recvq))
 
 
-def _identifier(message: Message) -> bytes:
-    return b"QREP" + message.number.to_bytes(20)
+def _identifier(number: int) -> bytes:
+    return b"QREP" + number.to_bytes(20)

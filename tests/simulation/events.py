@@ -1,0 +1,300 @@
+"""What befalls a site. An event that leaves a fault notes how to mend it. To add one, write a function."""
+
+import shutil
+from functools import partial
+
+from tests.simulation import applications, judge
+from tests.simulation.world import apply, capture
+
+EVENTS = {}
+
+
+def event(weight):
+    def register(function):
+        EVENTS[function] = weight
+        return function
+
+    return register
+
+
+def _nothing():
+    """Only a program's advice mends it."""
+
+
+def _feed(world):
+    return world.random.choice(world.feeds)
+
+
+def _pure_targets(world):
+    return sorted({feed.target for feed in world.feeds} - {feed.source for feed in world.feeds})
+
+
+@event(12)
+def mend(world):
+    if world.faults:
+        world.faults.pop(world.random.choice(list(world.faults)))()
+
+
+def mend_all(world):
+    while world.faults:
+        world.faults.pop(next(iter(world.faults)))()
+
+
+def mend_flow(world):
+    """Whatever keeps messages from moving."""
+    for fault in [fault for fault in world.faults if fault[0] == "flow"]:
+        world.faults.pop(fault)()
+    start_everything(world)
+
+
+# Engines and queues
+
+
+def _start(world, engine):
+    if not world.running(engine):
+        world.start(engine)
+
+
+@event(4)
+def stop_engine(world):
+    engine = world.random.choice(world.every_engine)
+    world.command(engine, "STOP")
+    world.faults["flow", engine] = partial(_start, world, engine)
+
+
+@event(2)
+def slow_engine(world):
+    engine = world.random.choice(world.every_engine)
+    world.slow_down(engine)
+    world.faults["flow", "slow", engine] = partial(world.slow_down, engine, False)
+
+
+def _start_queue(world, engine, queue):
+    _start(world, engine)
+    world.command(engine, "STARTQ", queue)
+
+
+@event(3)
+def stop_queue(world):
+    feed = _feed(world)
+    engine = world.random.choice([capture(feed.source), apply(feed.target)])
+    world.command(engine, "STOPQ", feed.queue)
+    world.faults["flow", engine, feed.queue] = partial(_start_queue, world, engine, feed.queue)
+
+
+@event(3)
+def stall_channel(world):
+    queue = _feed(world).queue
+    world.channel(queue, "hold")
+    world.faults["flow", queue] = partial(world.channel, queue, "release")
+
+
+@event(2)
+def start_everything(world):
+    """As after an error action."""
+    for feed in world.feeds:
+        _start(world, capture(feed.source))
+        _start_queue(world, apply(feed.target), feed.queue)
+
+
+@event(2)
+def lose_messages(world):
+    feed = _feed(world)
+    world.channel(feed.queue, "hold")
+    applications.transaction(world, feed.source if feed.source in world.layout.writers else None)
+    if world.channel(feed.queue, "lose"):
+        world.lost.add(feed.queue)
+    world.channel(feed.queue, "release")
+
+
+# Restores
+
+
+def _file(db):
+    return f"sandbox/subsystems/{db}.sqlite"
+
+
+@event(2)
+def back_up(world):
+    for chosen in _pure_targets(world):
+        world.disconnect()
+        world.note("cp", _file(chosen), f"{chosen}.backup")
+        shutil.copy(_file(chosen), f"{chosen}.backup")
+        world.backups[chosen] = world.definitions, {feed: set(feed.excused) for feed in world.feeds}
+
+
+@event(2)
+def restore(world):
+    """A backup is only used while the definitions are as they were."""
+    usable = [db for db, (definitions, _) in world.backups.items() if definitions == world.definitions]
+    if not usable:
+        return
+    db = world.random.choice(usable)
+    world.command(apply(db), "STOP")
+    world.disconnect()
+    world.note("cp", f"{db}.backup", _file(db))
+    shutil.copy(f"{db}.backup", _file(db))
+    for feed in world.feeds:
+        if feed.target == db:
+            feed.excused |= world.backups[db][1][feed]
+            world.lost.add(feed.queue)
+    world.faults["flow", apply(db)] = partial(_start, world, apply(db))
+
+
+def restore_earlier(world):
+    back_up(world)
+    for _ in range(2):
+        applications.transaction(world)
+        world.wait(world.random.choice([1, 11, 600]))
+    restore(world)
+
+
+# Subscriptions
+
+
+def signal(world, verb, feed, more=""):
+    """Whether it was sent."""
+    world.definitions += 1
+    return bool(world.job("ASNQSIG", f"{verb} DB={feed.source} SUBNAME={feed.name} RUNNOW=Y {more}").changed)
+
+
+def _both_ways(world, feed):
+    return [feed, world.layout.opposite(feed)] if world.layout.shape == "bidirectional" else [feed]
+
+
+def stop_feed(world, feed):
+    if signal(world, "CAPSTOP", feed):
+        for each in _both_ways(world, feed):
+            each.stopped = True
+
+
+def start_feed(world, feed):
+    sent = signal(world, "CAPSTART", feed)
+    if not sent and "ALLOW=GAP" in "".join(world.last_report.lines):
+        for each in _both_ways(world, feed):
+            each.excused |= judge.differing(world, each)
+        sent = signal(world, "CAPSTART", feed, "ALLOW=GAP")
+    if sent:
+        for each in _both_ways(world, feed):
+            each.stopped = False
+
+
+@event(2)
+def stop_subscription(world):
+    feed = _feed(world)
+    if not feed.stopped:
+        stop_feed(world, feed)
+        world.faults["stopped", feed] = partial(start_feed, world, feed)
+
+
+@event(2)
+def restart_subscription(world):
+    """One that an error has stopped."""
+    for feed in world.feeds:
+        if not feed.stopped and judge.states(world, feed) == "II":
+            start_feed(world, feed)
+
+
+@event(6)
+def switch_sites(world):
+    """By hand, and whether the other site has caught up or not."""
+    if world.layout.shape != "way back":
+        return
+    [old] = world.layout.writers
+    for feed in world.feeds:
+        world.faults.pop(("stopped", feed), None)
+        if feed.source == old:
+            stop_feed(world, feed)
+        else:
+            feed.excused |= judge.differing(world, feed)  # what had not arrived stays at the old site
+            start_feed(world, feed)
+    world.layout.writers = ["B" if old == "A" else "A"]
+    world.note(f"# the applications move to {world.layout.writers[0]}")
+
+
+# Rows
+
+
+@event(4)
+def stray_write(world):
+    applications.transaction(world, _feed(world).target, anywhere=True)
+
+
+# Tables
+
+
+def _alter(world, db, table, change):
+    world.definitions += 1
+    return world.sql(db, f"ALTER TABLE APP.{table} {change}")
+
+
+def _add_column(world, db, table):
+    if "EXTRA" not in world.columns[db, table] and _alter(world, db, table, "ADD COLUMN EXTRA INTEGER"):
+        world.columns[db, table]["EXTRA"] = 0
+
+
+def _subscribe_column(world, table):
+    for db in world.layout.platforms:
+        _add_column(world, db, table)
+    for feed in world.feeds:
+        if feed.table == table and "EXTRA" not in feed.columns:
+            # No control table shows that the column held values before it was subscribed.
+            feed.excused |= {key for key, row in judge.rows(world, feed.source, table).items() if row["EXTRA"]}
+            feed.excused |= judge.differing(world, feed)
+            if signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
+                feed.columns["EXTRA"] = "EXTRA"
+            else:
+                world.faults["drift", "not subscribed", feed] = _nothing
+
+
+@event(3)
+def add_column(world):
+    feed = _feed(world)
+    if "EXTRA" not in feed.columns:
+        for db in world.random.choice([[feed.source], [feed.source, feed.target], [feed.source, feed.target]]):
+            _add_column(world, db, feed.table)
+        world.faults["drift", "column", feed.table] = partial(_subscribe_column, world, feed.table)
+
+
+def _widen(world, table, servers):
+    for db in servers:
+        name = world.layout.names[db]
+        if world.columns[db, table][name] < 12 and _alter(
+            world, db, table, f"ALTER COLUMN {name} SET DATA TYPE VARCHAR(12)"
+        ):
+            world.columns[db, table][name] = 12
+
+
+@event(2)
+def widen_column(world):
+    feed = _feed(world)
+    _widen(world, feed.table, [feed.source])
+    world.faults["drift", "width", feed.table] = partial(_widen, world, feed.table, world.layout.platforms)
+
+
+def _capture_again(world, db, table):
+    """No control table shows what was written in between."""
+    for feed in world.feeds:
+        if (feed.source, feed.table) == (db, table):
+            feed.excused |= judge.differing(world, feed)
+    _alter(world, db, table, "DATA CAPTURE CHANGES")
+
+
+@event(2)
+def switch_off_data_capture(world):
+    feed = _feed(world)
+    _alter(world, feed.source, feed.table, "DATA CAPTURE NONE")
+    world.faults["drift", "capture", feed.source, feed.table] = partial(_capture_again, world, feed.source, feed.table)
+
+
+def _rename(world, db, old, new):
+    world.definitions += 1
+    return world.sql(db, f"RENAME TABLE APP.{old} TO {new}")
+
+
+@event(1)
+def take_target_away(world):
+    feed = _feed(world)
+    if feed.target in _pure_targets(world) and _rename(world, feed.target, feed.table, f"{feed.table}_OLD"):
+        bring_back = partial(_rename, world, feed.target, f"{feed.table}_OLD", feed.table)
+        world.faults["drift", "gone", feed.target, feed.table] = bring_back
