@@ -54,12 +54,18 @@ def test_on_luw_the_sample_ends_with_0_and_leaves_nothing(box, temporary):
     assert objects(box) == before and not os.listdir(temporary)
 
 
-def test_a_shared_table_that_needs_a_repair_is_left_alone(box, probing):
+@pytest.mark.slow
+def test_with_a_reference_its_table_spaces_go_and_a_shared_table_is_left_alone(box, probing):
     box.subsystem()
+    ddl, sent = "CREATE TABLESPACE TS IN DB SEGSIZE 4;\n", []
+    for side in ("QCAP RESTARTQ=R ADMINQ=A", "QAPP"):
+        box.run("ASNQCTLZ", f"{side} DB=DB2A QMGR=Q DATABASE=DB SQLOUT=ddl.sql", rc=(0, 4))
+        ddl += Path("ddl.sql").read_text()
+    Path("reference").write_text(ddl.replace("IN DATABASE DB", "IN DB.TS"))
     box.sql("CREATE TABLE ASN.IBMQREP_MCGSYNC (N INTEGER)")
-    before = objects(box)
-    assert set(probing("job.create", "job.upgrade").status.values()) == {"holds"}
-    assert objects(box) == before
+    before, box.site.before_sql = objects(box), sent.append
+    assert set(probing("job.create", "job.upgrade", parm="DB=DB2A REFERENCE=reference").status.values()) == {"holds"}
+    assert any(sql.startswith("CREATE TABLESPACE") for sql in sent) and objects(box) == before
 
 
 @BOTH

@@ -20,7 +20,7 @@ _LOGMARKER = "IBMSNAP_LOGMARKER"
 def _judge(rule: Rule, cases: str, rig: Rig) -> str:
     verdicts = list(rule(rig))
     if not verdicts:
-        raise NotTried(f"The schema has no {cases}.")
+        raise NotTried(f"Found no {cases}.")
     tally = f"The {cases} that agree: {sum(verdicts)} of {len(verdicts)}."
     if not all(verdicts):
         raise Fails(tally)
@@ -73,10 +73,13 @@ def _column_numbers(rig: Rig) -> Iterator[bool]:
     catalog.load(half.target for half in halves)
     for half in halves:
         table = catalog.table(half.target)
-        order = list(table.columns) if table else []
-        numbered = [column for column in half.columns if column.position not in (None, -1) and column.target in order]
-        if numbered:
-            yield all(column.position == order.index(column.target) for column in numbered)
+        if verdicts := _counted_from_zero(half, list(table.columns) if table else []):
+            yield all(verdicts)
+
+
+def _counted_from_zero(half: ApplyHalf, order: list[str]) -> list[bool]:
+    numbered = [column for column in half.columns if column.position not in (None, -1)]  # -1 is a version column
+    return [column.position == order.index(column.target) for column in numbered if column.target in order]
 
 
 def _changed_columns(rig: Rig) -> Iterator[bool]:
