@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from asnutil.batch import deliver
+from asnutil.db2.plan import COMMIT, Plan, Step
 from asnutil.zos.locks import locked
 
 STEM = "TGT.ASN.ASNQPARM.QAPP"
@@ -101,3 +102,14 @@ def test_a_page_does_not_replace_the_sysin(net, program):
     Path("in.txt").write_text("DB=TGT\n")
     rc, text = net.box.command(program, "REPORT=in.txt", "--sysin", "in.txt")
     assert rc == 12 and "holds this job's SYSIN" in text and Path("in.txt").read_text() == "DB=TGT\n"
+
+
+def test_no_message_or_log_quotes_a_script_of_users_data(net, monkeypatch):
+    insert = Step("INSERT INTO APP.T1 (ID, A, FIRM) VALUES (1, 'Private Name', 0)", "insert")  # too long for A
+    monkeypatch.setattr(
+        "asnutil.migrate.parameters.plan",
+        lambda control, changes: Plan(control.db, "Repairs.", [insert, COMMIT], [insert, COMMIT], users_data=True),
+    )
+    reports = [tune(net, 1, "RUNNOW=Y", rc=12).text for _ in range(2)]
+    assert f"Stopped at: step 1 of {STEM}.SQL" in reports[0] and "Private" in output("SQL").read_text()
+    assert "Private" not in "".join([*reports, output("LOG").read_text()])
