@@ -84,7 +84,7 @@ def _deliver(job: Job, work: Work, repairs: list[Repair], outputs: Outputs) -> N
     db, given = repairs[0].pair.target.db, job.parameters
     fixes = [fix for repair in repairs for fix in repair.fixes]
     if not fixes:  # so that a later step does not run an earlier script
-        deliver(job, [Delivery(Plan(db, "Nothing to repair.", []), outputs)], run_now=False)
+        deliver(job, [Delivery(Plan(db, "Nothing to repair.", [], users_data=True), outputs)], run_now=False)
         return
     steps = [guard(db.server), *in_units((fix.steps for fix in fixes), given[COMMIT_COUNT])]
     undo = [guard(db.server), *in_units((fix.undo for fix in reversed(fixes)), given[COMMIT_COUNT])]
