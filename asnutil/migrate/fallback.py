@@ -16,7 +16,7 @@ from asnutil.db2.plan import Allow, Risk, count_is
 from asnutil.db2.sql import equals, identifier, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, functions, target
+from asnutil.migrate import backlog, functions, in_transit, target
 from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, Options, Work, assemble
 from asnutil.migrate.values import Change, queue_rows, to_parameters, to_queues
@@ -148,7 +148,7 @@ def _with_backlog(control: Control, work: Work, level: Level, senders: Senders, 
             where = f"DB={capture.db.name} SCHEMA={identifier(capture.schema)}"
             job = f"asnqfall {where} APPLY_LEVEL={level} SENDQ={queue_map.sendq} RUNNOW=Y"
             refusals.append(msg.STILL_SENDING(capture=capture, sent=sent, recvq=queue_map.recvq, level=level, job=job))
-        elif unreceived := backlog.unreceived(queue_map):
+        elif unreceived := in_transit.unreceived(queue_map):
             refusals.append(msg.UNRECEIVED(recvq=queue_map.recvq, capture=capture, unreceived=unreceived))
     drained = [] if senders.allow_backlog else backlog.none_waiting(control)
     risks = [Risk(Allow.BACKLOG, refusal) for refusal in refusals]

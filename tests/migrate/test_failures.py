@@ -228,3 +228,9 @@ def test_catalog_queries_do_not_grow_with_the_schemas_and_a_bad_one_stops_no_oth
         "1021",
     ]
     assert "ALTER TABLE QC4." in box.data_set("SANDBOX.HLQ.DB2A.QC4.ASNQ1140.QCAP.SQL")
+
+
+def test_asncatm_starts_without_the_model_of_subscriptions():
+    """Start-up is most of its time."""
+    check = "import sys, asnutil.programs.asncatm; sys.exit('asnutil.control.model' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
