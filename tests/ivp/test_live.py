@@ -14,6 +14,7 @@ CCD = [f"{TARGETS} TARGET_TYPE = 2", AUDIT_COLUMN]
 # What gives a rule a case that agrees, and the change after which it does not.
 RULES = {
     "letters": ([], f"{COLUMNS} MAPPING_TYPE = 'Z'"),
+    "state-info": ([f"{TARGETS} STATE_INFO = 'ASN7522E'"], f"{TARGETS} STATE_INFO = 'ASN7522'"),
     "logmarker": ([AUDIT_COLUMN], f"{COLUMNS} MAPPING_TYPE = 'R'"),
     "ccd-mapping": (CCD, f"{COLUMNS} MAPPING_TYPE = 'R'"),
     "ccd-key": (CCD, f"{COLUMNS} IS_KEY = 'Y'"),
@@ -40,7 +41,7 @@ def test_a_running_schema_is_only_queried_and_none_of_its_data_is_shown(sites, p
     sent = []
     sites.box.site.before_sql = sent.append
     for parm, running, stopped in ((CAPTURE, "capture", "apply"), (APPLY, "apply", "capture")):
-        report = probing("live", "inferred", parm=parm)
+        report = probing("live", "monitor", "inferred", parm=parm)
         assert report.status[f"live.{running}-lock"] == report.status["live.definitions"] == "holds"
         assert report.status[f"live.{stopped}-lock"] == "not tried"
         assert not re.search(r"SECRET|APP\.T|'one'", report.text + report.json())
@@ -62,10 +63,28 @@ def test_a_monitor_interval_in_seconds(sites, probing):
     sites.capture()
     for _ in range(20):
         sites.box.site.clock.wait(60)
-    assert probing("live.rows", "live.monitor", parm=CAPTURE).status["live.monitor-interval"] == "holds"
+    assert probing("live.rows", "monitor.interval", parm=CAPTURE).status["monitor.interval"] == "holds"
     sites.capture("stop")
     sites.sql("A", "UPDATE ASN.IBMQREP_CAPPARMS SET MONITOR_INTERVAL = 60")
-    assert probing("live.rows", "live.monitor", parm=CAPTURE, rc=8).status["live.monitor-interval"] == "fails"
+    assert probing("live.rows", "monitor.interval", parm=CAPTURE, rc=8).status["monitor.interval"] == "fails"
+
+
+@pytest.mark.parametrize(
+    "name, broken",
+    [
+        ("monitor.heartbeats", "OLDEST_TRANS = '2020-01-01-00.00.00', HEARTBEAT_LATENCY = 5"),
+        ("monitor.zone", "OLDEST_TRANS = OLDEST_TRANS + 30 HOURS"),
+    ],
+)
+def test_what_oldest_trans_means(sites, probing, name, broken):
+    assert probing("live.rows", name, parm=APPLY).status[name] == "not tried"
+    sites.subscribe()
+    sites.start()
+    for _ in range(4):
+        sites.box.site.clock.wait(60)
+    assert probing("live.rows", name, parm=APPLY).status[name] == "holds"
+    sites.sql("B", f"UPDATE ASN.IBMQREP_APPLYMON SET {broken}")
+    assert probing("live.rows", name, parm=APPLY, rc=8).status[name] == "fails"
 
 
 def test_control_tables_that_differ_from_our_definitions(sites, probing):

@@ -14,6 +14,7 @@ BROKEN = {
     "db2.guards": (r"RAISE_ERROR\('75001',", "CONCAT('75001',"),
     "db2.rollback": (r"IVP_UNITS \(N INTEGER", r"\g<0>, L INTEGER"),
     "db2.markers": (r"T TIMESTAMP,", "T TIMESTAMP(0),"),
+    "db2.windows": (r"OVER \(ORDER BY A, B", "OVER (ORDER BY A, B, N"),
     "db2.clock": (r"CURRENT TIMESTAMP,", "CURRENT TIMESTAMP + 1 HOUR,"),
     "catalog.types": (r"LENGTH, LENGTH2", "LENGTH, LENGTH"),
     "catalog.generated": (r'"DEFAULT", DEFAULTVALUE', """REPLACE("DEFAULT", 'Q', 'N'), DEFAULTVALUE"""),

@@ -37,7 +37,9 @@ def test_on_zos_from_a_shell_it_ends_with_0_and_leaves_nothing(box, temporary):
     assert [check["name"] for check in checks] == [probe.name for probe in suite.PROBES]
     for check in checks:
         assert check.keys() == {"name", "status", "time"}
-        assert check["status"] == ("not tried" if check["name"].startswith(("live", "inferred")) else "holds")
+        assert check["status"] == (
+            "not tried" if check["name"].startswith(("live", "monitor", "inferred")) else "holds"
+        )
     assert not [sql for sql in sent if re.search(r"\bASN\.IBMQREP", sql)]
     assert objects(box) == before
     assert not os.listdir(temporary) and sorted(os.listdir()) == ["sandbox", "temporary"]

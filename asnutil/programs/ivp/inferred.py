@@ -127,12 +127,19 @@ def _letters(rig: Rig) -> Iterator[bool]:
         yield all(letter.name != "UNKNOWN" for letter in letters)
 
 
+def _state_info(rig: Rig) -> Iterator[bool]:
+    ends = [end for engine in rig.live_engines for end in engine.queues.values()]
+    infos = [each.state_info for group in (ends, _captures(rig), _applies(rig)) for each in group]
+    return (bool(re.fullmatch(r"ASN\w{4}[IWE]", info)) for info in infos if info)
+
+
 def _probe(name: str, rule: Rule, cases: str, distrust: str) -> Probe:
     return Probe(f"inferred.{name}", partial(_judge, rule, cases), distrust, needs="live.rows")
 
 
 PROBES = (
     _probe("letters", _letters, "halves of subscriptions", "ASNQSTAT, ASNTDIFF, ASNTREP"),
+    _probe("state-info", _state_info, "values of STATE_INFO", "ASNQSTAT's 4 for something that is stopped"),
     _probe("logmarker", _logmarker, "targets WITH LOGMARKER", "ASNCLP's WITH LOGMARKER"),
     _probe("ccd-mapping", _ccd_audit_mapping, "CCD targets", "ASNCLP's TYPE CCD"),
     _probe("ccd-key", _ccd_key, "CCD targets", "ASNCLP's TYPE CCD"),

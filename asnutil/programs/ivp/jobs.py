@@ -62,7 +62,8 @@ def _verify(rig: Rig) -> None:
 
 def _define(rig: Rig) -> None:
     scratch = rig.scratch
-    scratch.create_table("IVP_SOURCE", _SOURCE_COLUMNS)
+    many = ", ".join(f"C{n} SMALLINT" for n in range(60))  # so that ASNCLP writes its longest INSERT
+    scratch.create_table("IVP_SOURCE", f"{_SOURCE_COLUMNS}, {many}")
     placement = scratch.database and f"IN DB {scratch.database}"
     script = _DEFINITIONS.format(db=rig.db.name, schema=scratch.schema, placement=placement)
     rig.run("ASNCLP RUNNOW=Y", script)

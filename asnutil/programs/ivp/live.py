@@ -1,7 +1,6 @@
 """Probes of a schema in service. They only query, and the suite rolls back after each."""
 
 from functools import partial
-from itertools import pairwise
 
 from asnutil.control.engines import AnyEngine
 from asnutil.control.sides import QAPP, QCAP, Side
@@ -10,12 +9,9 @@ from asnutil.db2 import catalog
 from asnutil.db2.catalog import Selection
 from asnutil.db2.database import LOCKED, SqlError, run
 from asnutil.db2.dialect import dialect
-from asnutil.db2.times import duration, timestamp
 from asnutil.programs.ivp.jobs import reference
 from asnutil.programs.ivp.probe import MIGRATION, Fails, NotTried, Probe, expect
 from asnutil.programs.ivp.rig import Rig
-
-_MONITOR_ROWS = 20
 
 
 def _catalog_queries(rig: Rig) -> str:
@@ -78,25 +74,6 @@ def _is_locked(engine: AnyEngine) -> bool:
     return False
 
 
-def _monitor_interval(rig: Rig) -> None:
-    """A mistaken unit would be a factor of 1,000. An interval that a command has changed is within 100."""
-    judged = 0
-    for engine in rig.live_engines:
-        newest = f"ORDER BY MONITOR_TIME DESC FETCH FIRST {_MONITOR_ROWS} ROWS ONLY"
-        rows = engine.rows(engine.side.monitor, "DISTINCT MONITOR_TIME", rest=newest)
-        times = [timestamp(row["MONITOR_TIME"]) for row in rows]
-        gaps = [(later - earlier).total_seconds() for later, earlier in pairwise(times)]
-        interval = engine.monitor_interval.total_seconds()
-        if len(rows) < _MONITOR_ROWS:
-            continue
-        judged += 1
-        if min(gaps) > interval * 100:
-            apart = f"{engine.side.engine}'s monitor rows are {duration(min(gaps))} or more apart"
-            raise Fails(f"{apart}, and MONITOR_INTERVAL is read as {duration(interval)}.")
-    if not judged:
-        raise NotTried("There are too few monitor rows.")
-
-
 _LOCK_USERS = "ASNQSTAT, and the test for a running engine in migration scripts"
 PROBES = (
     Probe("live.catalog", _catalog_queries, MIGRATION),
@@ -104,5 +81,4 @@ PROBES = (
     Probe("live.definitions", _definitions, MIGRATION, needs="live.rows"),
     Probe("live.capture-lock", partial(_holds_its_lock, QCAP), _LOCK_USERS, needs="live.rows"),
     Probe("live.apply-lock", partial(_holds_its_lock, QAPP), _LOCK_USERS, needs="live.rows"),
-    Probe("live.monitor-interval", _monitor_interval, "ASNQSTAT, ASNQCUT, ASNQLAT", needs="live.rows"),
 )

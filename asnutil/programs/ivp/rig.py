@@ -80,7 +80,8 @@ class Rig:
         return self.job.parameters[LIVE_SCHEMA]
 
     @cached_property
-    def _topology(self) -> Topology:
+    def topology(self) -> Topology:
+        """Of the live schema."""
         home = Address(self.db.name, self.live_schema)
         return Topology(self._connect, home, self.job.parameters.get(PEERS) or ())
 
@@ -90,12 +91,12 @@ class Rig:
 
     @cached_property
     def live_engines(self) -> list[AnyEngine]:
-        return self._topology.home()
+        return self.topology.home()
 
     @cached_property
     def live_subscriptions(self) -> list[Subscription]:
         """Each once, with its other half where the server of that can be read."""
-        found = (each for engine in self.live_engines for each in self._topology.subscriptions(engine))
+        found = (each for engine in self.live_engines for each in self.topology.subscriptions(engine))
         return list({(each.name, each.queue_map): each for each in found}.values())
 
     def release(self) -> None:

@@ -70,6 +70,15 @@ def _markers(rig: Rig) -> None:
     expect("the row that was bound", rig.rows(f"SELECT * FROM {table}"), [row])
 
 
+def _windows(rig: Rig) -> None:
+    table = rig.scratch.create_table("IVP_WINDOWS", "A INTEGER, B INTEGER, N INTEGER")
+    rig.commit(*(f"INSERT INTO {table} VALUES ({row})" for row in ("1, 1, 1", "1, 2, 10", "1, 2, 100", "2, 1, 1000")))
+    ordered = f"(SELECT A, B, N FROM {table} ORDER BY A, B) AS T"
+    sums = f"SELECT SUM(N) OVER (ORDER BY A, B) AS S FROM {ordered} ORDER BY S"
+    expect("the running sums over a repeated key", rig.rows(sums), [(1,), (111,), (111,), (1111,)])
+    expect("the last of them", rig.rows(f"{sums} OFFSET 3 ROWS FETCH FIRST 1 ROW ONLY"), [(1111,)])
+
+
 def _clock(rig: Rig) -> None:
     ours = rig.clock.now().astimezone(UTC).replace(tzinfo=None)
     apart = abs(server_time(rig.db).utc - ours)
@@ -159,6 +168,7 @@ PROBES = (
     Probe("db2.rollback", _rollback, MIGRATION),
     Probe("db2.connections", _connections, "ASNCLP, ASNQSIG, ASNTREP"),
     Probe("db2.markers", _markers, "ASNQLOAD, ASNTDIFF with DIFF="),
+    Probe("db2.windows", _windows, COMPARISON),
     Probe("db2.clock", _clock, "ASNQCUT, ASNQLAT, ASNQEVT"),
     Probe("catalog.types", _column_types, f"{MIGRATION}, ASNCLP, {COMPARISON}"),
     Probe("catalog.generated", _generated_columns, "ASNCLP, ASNQSTAT, ASNTREP"),
