@@ -94,9 +94,14 @@ def insert(table: str, row: dict[str, object]) -> str:
 
 def insert_if(table: str, row: dict[str, object], *conditions: str) -> str:
     """An INSERT that adds its row only while the conditions hold."""
+    return select_if(table, {column: literal(value) for column, value in row.items()}, *conditions)
+
+
+def select_if(table: str, constants: dict[str, str], *conditions: str) -> str:
+    """The same, for values that are SQL already."""
     where = "\n  AND ".join(conditions)
-    select = f"SELECT {literals(row.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
-    return f"INSERT INTO {table} ({identifiers(row)})\n{select}"
+    select = f"SELECT {', '.join(constants.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
+    return f"INSERT INTO {table} ({identifiers(constants)})\n{select}"
 
 
 def update(table: str, values: dict[str, object], *conditions: str) -> str:

@@ -13,6 +13,7 @@ Value = None | int | float | str  # in plain form: equal values are identical, a
 Values = tuple[Value, ...]
 
 MAX_DIGITS = 31
+_CLOB_PIECE = 900  # characters, which are one VARCHAR in any code page
 _DIGITS = Context(prec=80, traps=[])
 _EXACT = ("integer", "decimal", "decfloat")  # two of these are compared as the later one
 NUMBER_KINDS = (*_EXACT, "float")
@@ -128,6 +129,12 @@ def constant(value: Value, form: Form, type: DataType | None) -> str:
         digits = literal(bytes.fromhex(str(value)))
         return digits if type is None or type.bit else digits.replace("X'", "BX'")
     return literal(value)
+
+
+def clob_constant(text: str) -> str:
+    """Text of any length. A concatenation is limited to a VARCHAR's length unless it starts with a CLOB."""
+    first, *rest = (literal(text[at : at + _CLOB_PIECE]) for at in range(0, len(text) or 1, _CLOB_PIECE))
+    return " CONCAT ".join([f"CAST({first} AS CLOB({len(text.encode())}))", *rest]) if rest else first
 
 
 def fetched(column: str, type: DataType | None) -> str:

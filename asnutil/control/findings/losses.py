@@ -13,7 +13,7 @@ from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf
 from asnutil.control.questions import is_two_way
 from asnutil.db2.database import Record
-from asnutil.db2.sql import equals, literal
+from asnutil.db2.sql import equals
 from asnutil.db2.times import shown, sql_time
 from asnutil.messages import findings as msg
 from asnutil.messages import some, status
@@ -70,7 +70,6 @@ def _is_tried_again(engine: QApply, recvq: str, failed: str) -> bool:
 
 def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: list[Record]) -> Finding:
     latest = max(group["LATEST"] for group in lost)
-    rows = f"{equals('RECVQ', half.recvq)} AND {equals('SUBNAME', half.name)} AND EXCEPTION_TIME <= {literal(latest)}"
     return finding(
         msg.SKIPPED,
         subscription,
@@ -80,7 +79,7 @@ def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: 
         time=shown(latest),
         kinds=some((f"{group['N']} {group['REASON']}{_sqlcode(group)}" for group in lost), 5),
         compare=remedies.for_subscription("asntrep", subscription),
-        clear=f"at {engine.db.name}, DELETE FROM {engine.control.name(EXCEPTIONS)} WHERE {rows}",
+        clear=f"{remedies.at('asnqexc CLEAR', engine)} {remedies.parameter('SUBNAME', half.name)} RUNNOW=Y",
     )
 
 
