@@ -14,6 +14,7 @@ from asnutil.asnclp import (
     queues,
     session,
     signalling,
+    sql_session,
     subscriptions,
 )
 from asnutil.asnclp.reader import Command
@@ -42,10 +43,12 @@ ACTIONS: dict[str, Action] = {
             *(publications.create_pub, publications.alter_pub, publications.drop_pub),
             *(pairs.set_node, pairs.set_multidir_schema, pairs.set_subgroup, pairs.set_connection),
             *(pairs.create_pair, pairs.alter_pair, pairs.drop_pair, pairs.drop_subgroup),
+            *(sql_session.set_control_server, sql_session.create_sql_control_tables),
+            *(sql_session.create_registration, sql_session.drop_registration),
             *(signalling.add_column, listing.list_schemas, queues.create_mq_script, queues.validate_mq),
         )
     },
-    **dict.fromkeys(("session", "set_nothing", "set_tables", "set_reference"), session.remember),
+    **dict.fromkeys(("session", "sql_session", "set_nothing", "set_tables", "set_reference"), session.remember),
     **dict.fromkeys(("start_qsub", "stop_qsub", "load_done", "start_pub", "stop_pub"), signalling.start_or_stop),
     **dict.fromkeys(("list_qsubs", "list_pubs", "list_replqmaps", "list_pubqmaps"), listing.list_definitions),
 }
@@ -90,4 +93,4 @@ def _work(state: Session, conflicts: list[Message]) -> list[Work]:
             signals[script] += steps
     # Q Apply's come first: a target must be there before Q Capture starts to send to it.
     scripts = sorted(state.scripts.values(), key=lambda script: script.side != QAPP)
-    return [Work(s, Steps(s.db, changes[s], s.ddl, signals[s], list(s.engines.values()))) for s in scripts]
+    return [Work(s, Steps(s.db, changes[s], s.ddl, signals[s], list(s.engines.values()), s.undo)) for s in scripts]

@@ -27,7 +27,7 @@ _TOKEN = re.compile(
 )
 _CONDITION = re.compile(r'(?P<word>"[^"]*+(?:""[^"]*+)*+")')  # the one string that may go on in the next line
 _LOGIN = re.compile(r"PASSW|\bPWD\b|\bID\b|\bSET\s+(SERVER|BIDI|PEER)\b", re.I)
-_REPEATABLE = {"mq_server", "item", "key", "column", "part", "options"}
+_REPEATABLE = {"image", "mq_server", "item", "key", "column", "part", "options"}
 _SAME_CLAUSE = {
     **dict.fromkeys(("later", "now"), "run"),
     **dict.fromkeys(("target_owner", "source_owner", "user_owner"), "owner"),
@@ -35,8 +35,18 @@ _SAME_CLAUSE = {
     **dict.fromkeys(("all_columns", "include", "only", "exclude"), "columns"),
     "no_raw_data": "to_sendraw_iferror",
     "go_on": "stop",
+    "whole_updates": "split_updates",
     "tablespace": "database",
 }
+_IN_BOTH = {"set_server", "set_capture_schema", "set_output", "set_log", "set_run", "set_pwdfile", "set_nothing"}
+_SQL_ONLY = {
+    "sql_session",
+    "set_control_server",
+    "create_sql_control_tables",
+    "create_registration",
+    "drop_registration",
+}
+_SQL_TABLES = {"capture", "tablespace", "database"}  # the clauses that SQL Replication's control tables take
 
 
 class Command(NamedTuple):
@@ -93,9 +103,8 @@ def read(script: str, load: Callable[[str], str]) -> tuple[list[Command], list[M
     sentences = list(_sentences(script, ""))
     if len(sentences) == 1 and ";" not in sentences[0][-1].text:
         sentences = _as_typed(sentences[0])
-    if not any(word.text.upper() in ("ASNCLP", "SESSION") for words in sentences for word in words[:2]):
-        unreadable = [_error(words, 0, ()) for words in sentences[:1] if not words[0].readable]
-        return [], [*unreadable, msg.NOT_Q_REPLICATION() if sentences else msg.NO_SCRIPT()]
+    if not sentences:
+        return [], [msg.NO_SCRIPT()]
     commands = []
     for command in _commands(sentences, messages):
         if command.kind != "load_script":
@@ -106,9 +115,27 @@ def read(script: str, load: Callable[[str], str]) -> tuple[list[Command], list[M
             commands += _commands(list(_sentences(load(name), name)), messages)
         except AsnError as error:
             messages += [msg.at(command.place, message) for message in error.messages]
+    commands = list(_in_their_session(commands, messages))
     nested = (command for command in commands if command.kind == "load_script")
     reason = "a loaded file cannot load another"
     return commands, messages + [msg.REFUSED_FORM(place=c.place, form=c.words, reason=reason) for c in nested]
+
+
+def _in_their_session(commands: Sequence[Command], messages: list[Message]) -> Iterator[Command]:
+    """A script is for SQL Replication, as at IBM, unless it says that it is for Q Replication."""
+    is_q = any(command.kind == "session" for command in commands)
+    for command in commands:
+        is_creation = command.kind in ("create_control_tables", "create_sql_control_tables")
+        if is_q and (command.kind in _SQL_ONLY or command.has("control_output")):
+            reason = "it belongs to SQL Replication, and this script's session is Q Replication"
+            messages.append(msg.REFUSED_FORM(place=command.place, form=command.words, reason=reason))
+        elif is_q or command.kind in _IN_BOTH or (command.kind in _SQL_ONLY and not is_creation):
+            yield command
+        elif is_creation and command.clauses.keys() <= _SQL_TABLES:
+            yield command._replace(kind="create_sql_control_tables")
+        else:
+            messages.append(msg.NOT_Q_REPLICATION(place=command.place, command=command.words))
+            return
 
 
 def _sentences(script: str, name: str) -> Iterator[list[_Word]]:

@@ -7,7 +7,13 @@ _STORAGE = "storage clauses are not generated; create the table space first, and
 REFUSED = {
     phrase: reason
     for reason, phrases in {
-        "only Q Replication and event publishing are supported": ("SQL REPLICATION",),
+        "the rows of SQL Replication's sets and members are not published": ("SUBSCRIPTION SET", "MEMBER"),
+        "the values that it stores in a registration are not published": (
+            "ALTER REGISTRATION",
+            "FULL REFRESH",
+            "CAPTURE CHANGES",
+            "FORWARDING",
+        ),
         "peer-to-peer needs triggers and version columns that are not published for this level": (
             "SUBTYPE P",
             "SET PEER NODE",

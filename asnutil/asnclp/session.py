@@ -13,6 +13,7 @@ from asnutil.control.state import Control
 from asnutil.db2.database import Database, Record, SqlError
 from asnutil.db2.model import Key
 from asnutil.definitions.planned_catalog import PlannedCatalog
+from asnutil.definitions.registrations import Register
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 from asnutil.migrate.target import Knowledge, WantedLevel
@@ -73,6 +74,8 @@ class Session:
         self.unrefused: list[Listing] = []  # what is right in a pattern that has errors
         self.tried_conditions: dict[tuple[str, ...], SqlError | None] = {}
         self.mq = Orders()
+        self.sql_schemas: set[tuple[str, str, Side]] = set()  # SQL Replication's, once their tables are planned
+        self.registers: dict[Node, Register] = {}
         self.nodes: dict[int, Node] = {}
         self.node_qmgrs: dict[int, str] = {}
         self.connections: dict[tuple[Node, Node], str] = {}
@@ -150,11 +153,16 @@ class Session:
             schema.journal = self._script(end, schema)
         return schema
 
-    def _script(self, end: End, schema: AnySchema) -> Script:
+    def script(self, end: End, db: Database) -> Script:
+        """Where the work for that end goes."""
         key = end.output or (end.alias, end.schema, end.side)
-        script = self.scripts.setdefault(key, Script(schema.db, end.schema, end.side, end.output))
-        if script.db is not schema.db:
+        script = self.scripts.setdefault(key, Script(db, end.schema, end.side, end.output))
+        if script.db is not db:
             raise msg.SHARED_OUTPUT.error(name=end.output, first=script.db.name, second=end.alias)
+        return script
+
+    def _script(self, end: End, schema: AnySchema) -> Script:
+        script = self.script(end, schema.db)
         if schema.stored and schema.control.parameter_rows:
             script.engines.setdefault(str(schema), schema.control)
         return script
@@ -233,6 +241,8 @@ def set_qmanager(session: Session, command: Command) -> None:
 
 
 def set_output(session: Session, command: Command) -> None:
+    for clause in command.each("control_output"):
+        remember(session, clause)
     for word, side in _SIDES.items():
         if command.has(word):
             session.change(side, output=command.get(word))

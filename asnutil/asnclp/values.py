@@ -121,6 +121,7 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "FILE_NAME": _file,
     "PREDICATE": _predicate,
     "QUEUE": _matching("[A-Za-z0-9._/%]{1,48}", "an MQ name has 1 to 48 letters, digits or ._/%"),
+    "IMAGE_PREFIX": _matching("[A-Za-z@#$]", "give one letter"),
     "MQ_LAYOUT": _one_of("U B P E"),
     "HOST": _matching("[A-Za-z0-9.:_-]{1,255}", "give a host's name or address"),
     "PORT": _number(1, 65535),

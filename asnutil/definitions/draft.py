@@ -30,6 +30,7 @@ class Journal:
 
     def __init__(self) -> None:
         self.ddl: list[Step] = []  # with its commits
+        self.undo: list[Step] = []  # for those of these steps that change rows
         # By table, the conditions which show that its DDL has run. No subscription is made without them.
         self.ready_as_source: dict[Key, tuple[str, ...]] = {}
         self.ready_as_target: dict[Key, tuple[str, ...]] = {}

@@ -27,9 +27,11 @@ class Steps:
         ddl: Sequence[Step] = (),
         signals: Sequence[Step] = (),
         stored: Sequence[Control] = (),
+        undo: Sequence[Step] = (),
     ) -> None:
         """`stored` are the engines whose tables are there before the DDL, and so can be asked at once."""
         self.db, self.changes, self.ddl, self.signals, self.stored = db, changes, ddl, signals, stored
+        self.undo = undo  # what undoes the rows that are changed among the DDL
         self._identities: dict[str, list[str]] = {}
 
     def __iter__(self) -> Iterator[Step]:
@@ -106,6 +108,8 @@ def _row_counts(db: Database, changes: Iterable[Change], each: int) -> Iterator[
 def plan(steps: Steps, purpose: str, risks: Sequence[Risk] = ()) -> Plan:
     """Its undo is of the rows alone: no table is dropped, and a signal cannot be called back."""
     engines = {str(change.control): change.control for change in steps.changes}
-    undo = Steps(steps.db, [change.inverse() for change in steps.changes], stored=list(engines.values()))
+    undo = Steps(
+        steps.db, [change.inverse() for change in steps.changes], signals=steps.undo, stored=list(engines.values())
+    )
     caveat = f" {_DDL_IS_BARE}" if steps.ddl else ""
     return Plan(steps.db, purpose + caveat, steps, undo, "Tables and signals stay.", risks)

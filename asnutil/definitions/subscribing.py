@@ -12,8 +12,8 @@ from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Key, Table
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.definitions import halves, shapes, targets
-from asnutil.definitions.draft import ApplyDraft, CaptureDraft
-from asnutil.definitions.planned_catalog import key_of, refuse
+from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Journal
+from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Say, Shape
 from asnutil.definitions.targets import Target
@@ -74,17 +74,17 @@ def define(route: Route, name: str, shape: Shape, target: Table, values: Record)
 
 def define_source(capture: CaptureDraft, half: CaptureHalf) -> None:
     capture.define(capture.halves, half)
-    capture_changes(capture, half.source)
+    capture_changes(capture.journal, capture.catalog, half.source)
 
 
-def capture_changes(capture: CaptureDraft, key: Key) -> None:
+def capture_changes(journal: Journal, server: PlannedCatalog, key: Key) -> None:
     """Committed at once, because the lock keeps applications out."""
-    table = capture.catalog.existing(key)
+    table = server.existing(key)
     if not table.data_capture:
-        sql = ddl.alter(table, dialect(capture.db.platform).CAPTURE_CHANGES)
-        capture.journal.ddl += [Step(sql, "capture changes", str(table), (_LOGS_MORE,)), COMMIT]
-        capture.journal.ready_as_source[key] = (catalog.captures_changes(capture.db, table),)
-        capture.catalog.put(table._replace(data_capture=True))
+        sql = ddl.alter(table, dialect(server.db.platform).CAPTURE_CHANGES)
+        journal.ddl += [Step(sql, "capture changes", str(table), (_LOGS_MORE,)), COMMIT]
+        journal.ready_as_source[key] = (catalog.captures_changes(server.db, table),)
+        server.put(table._replace(data_capture=True))
 
 
 def _check_only_writer(route: Route, name: str, target: Table) -> None:

@@ -17,8 +17,8 @@ NO_SCRIPT = Entry(
 NOT_Q_REPLICATION = Entry(
     601,
     REFUSED,
-    "The script has no ASNCLP SESSION SET TO Q REPLICATION, so it is SQL Replication, which is not supported. "
-    "If it is meant for Q Replication, add that command at its start.",
+    "{place}: the script has no ASNCLP SESSION SET TO Q REPLICATION, so it is SQL Replication, where this {command} "
+    "is not supported. If it is meant for Q Replication, add that command at its start.",
     "IBM's program starts every session in SQL Replication, where the same words mean other things.",
 )
 SYNTAX = Entry(

@@ -100,7 +100,8 @@ def test_every_error_is_in_one_report_with_its_place_and_the_nearest_word():
 @pytest.mark.parametrize(
     ("command", "form"),
     [
-        ("ASNCLP SESSION SET TO SQL REPLICATION", "SQL REPLICATION"),
+        ("CREATE SUBSCRIPTION SET SETNAME S APPLYQUAL Q", "SUBSCRIPTION SET"),
+        ("CREATE MEMBER IN SETNAME S", "MEMBER"),
         ("create qsub subtype p", "SUBTYPE P"),
         ("CREATE QSUB (T TYPE CCD CONDENSED ON)", "TYPE CCD"),
         ("CREATE QSUB (T TYPE NICKNAME WITH LOGMARKER)", "NICKNAME"),
@@ -190,7 +191,7 @@ def test_a_value_that_the_engines_cannot_use_is_an_error(command):
 
 def test_each_command_has_a_function_and_the_manual_lists_each_keyword_and_refusal(request):
     grammar = files("asnutil.asnclp").joinpath("asnclp.lark").read_text()
-    rules = re.findall(r"^(?:setting|control|queue_map|qsub|pub|pair|other):.*\n(?: .*\n)*", grammar, re.M)
+    rules = re.findall(r"^(?:setting|control|queue_map|qsub|pub|pair|other|sql):.*\n(?: .*\n)*", grammar, re.M)
     assert set(re.findall(r"-> (\w+)", "".join(rules))) == {*ACTIONS, "load_script"}
     manual = "".join(page.read_text() for page in request.config.rootpath.glob("docs/*.md"))
     assert set(re.findall(r'"(\w+)"', grammar)) <= set(re.findall(r"\w+", manual))

@@ -2,9 +2,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from tests.support.runners import run_ignoring_errors
 
 from asnutil.operate import exceptions
+from tests.support.runners import run_ignoring_errors
 
 LIST, CLEAR = "DB=B", "CLEAR DB=B RUNNOW=Y"
 UNDO = Path("B.ASN.ASNQEXC.QAPP.BAK")
