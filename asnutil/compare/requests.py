@@ -76,7 +76,7 @@ def _request(topology: Topology, tables: catalogs.Pair, ignored: Ignored) -> Req
     key = [n for n, column in enumerate(columns.compared, 1) if column.is_key]
     if not key:
         raise ValueError(f"{apply} maps no source column to its key")
-    constants = {column.target: sql for column in applied.columns if (sql := _constant(column))}
+    constants = constants_of(applied)
     return Request(
         subscription.name,
         Place(capture.remote_source or capture.db.name, _source_query(sent, columns.compared, key), tables.source),
@@ -132,6 +132,10 @@ def _is_ccd(half: ApplyHalf) -> bool:
 def _is_ignored(subscription: Subscription, column: ColumnMapping, ignored: Ignored) -> bool:
     at_source = column.mapping_type == MappingType.COLUMN and covered(ignored, subscription.source, column.source)
     return at_source or covered(ignored, subscription.target, column.target)
+
+
+def constants_of(half: ApplyHalf) -> dict[str, str]:
+    return {column.target: sql for column in half.columns if (sql := _constant(column))}
 
 
 def _constant(column: ColumnMapping) -> str:

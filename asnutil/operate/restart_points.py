@@ -12,7 +12,7 @@ from typing import NamedTuple
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP
-from asnutil.db2.database import read
+from asnutil.db2.database import Database, read
 from asnutil.db2.sql import equals, literal
 from asnutil.db2.times import SKEW, earliest_utc, shown, sql_time, timestamp
 from asnutil.messages import AsnError, some
@@ -169,11 +169,17 @@ def _oldest_open(capture: QCapture, began: datetime | None) -> _Time | None:
         return _Time(began, "the time in BEGAN=")
     if capture.db.platform != "luw":
         return None
-    sql = "SELECT MIN(UOW_START_TIME) FROM TABLE(MON_GET_UNIT_OF_WORK(NULL, -2)) AS U WHERE UOW_LOG_SPACE_USED > 0"
-    [(oldest,)] = read(capture.db, "the open transactions (give BEGAN= instead)", sql)
+    oldest = oldest_writer(capture.db, "the open transactions (give BEGAN= instead)")
     if not oldest:
         return _Time(capture.time.now, "now, as no open transaction has written")
-    return _Time(min(timestamp(oldest), capture.time.now), "the start of the oldest open transaction")
+    return _Time(min(oldest, capture.time.now), "the start of the oldest open transaction")
+
+
+def oldest_writer(db: Database, what: str) -> datetime | None:
+    """On LUW, when the oldest open transaction that has written began."""
+    sql = "SELECT MIN(UOW_START_TIME) FROM TABLE(MON_GET_UNIT_OF_WORK(NULL, -2)) AS U WHERE UOW_LOG_SPACE_USED > 0"
+    [(oldest,)] = read(db, what, sql)
+    return timestamp(oldest) if oldest else None
 
 
 def _read_before(capture: QCapture, lsn: bytes) -> _Time | None:

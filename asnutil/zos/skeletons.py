@@ -43,6 +43,11 @@ def source(file: str) -> str:
         return text.read()
 
 
+def common_default(key: str) -> str:
+    """For a job that is written with no skeleton."""
+    return str(tomllib.loads(source("common.toml"))["keys"][key]["default"])
+
+
 def names() -> list[str]:
     return sorted(file.removesuffix(".jcl") for file in os.listdir(FOLDER) if file.endswith(".jcl"))
 

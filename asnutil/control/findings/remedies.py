@@ -43,5 +43,9 @@ def start_engine(engine: Engine) -> str:
     return f"{'asnqcap' if engine.side == QCAP else 'asnqapp'} {_addressed(engine)}"
 
 
+def stop_queue(engine: Engine, queue: str) -> str:
+    return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} stopq={quote(queue)}"
+
+
 def start_queue(engine: Engine, queue: str) -> str:
     return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} startq={quote(queue)}"

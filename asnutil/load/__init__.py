@@ -1,0 +1,1 @@
+"""ASNQLOAD: fills the targets of subscriptions while the applications keep writing to their sources."""
