@@ -52,7 +52,7 @@ def set_subgroup(session: Session, command: Command) -> None:
 
 
 def set_connection(session: Session, command: Command) -> None:
-    session.connections[command.get("origin"), command.get("destination")] = command.get("map")
+    session.connections[command.get("origin"), command.get("destination")] = command
 
 
 def _remembered(session: Session, kind: str, words: str) -> Command:
@@ -72,8 +72,8 @@ def _link(session: Session, origin: Node, destination: Node) -> Link:
 def _route(session: Session, origin: Node, destination: Node) -> Route:
     """The map of SET CONNECTION, or else the only one that leads there."""
     link = _link(session, origin, destination)
-    if name := session.connections.get((origin, destination)):
-        return Route(name, *link).checked()
+    if given := session.connections.get((origin, destination)):
+        return Route(given.get("map"), *link).checked()
     if len(found := routes(*link)) == 1:
         return found[0].checked()
     raise msg.NOT_SET.error(command=f"SET CONNECTION SOURCE {'.'.join(origin)} TARGET {'.'.join(destination)} REPLQMAP")
@@ -142,7 +142,8 @@ def create_pair(session: Session, command: Command) -> None:
     for here, there, state in ((first, second, State.NEW), (second, first, State.INACTIVE)):
         route, shape, target = ways[here], shape_at[here], shape_at[there].source
         conditions.check(session, route.capture.db, shape.source, options[here])
-        name = names.subscription(route, shape.source, key_of(target))
+        given = session.connections.get((here, there))
+        name = names.subscription(route, shape.source, key_of(target), (given and given.get("name")) or "")
         values = {"STATE": state, **options[here], "SUBTYPE": Subtype.BIDIRECTIONAL, "SUBGROUP": subgroup}
         values |= {"SOURCE_NODE": numbers[here], "TARGET_NODE": numbers[there]}
         subscriptions.check_start(_link(session, here, there).capture, name, values)

@@ -11,13 +11,12 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Tree, UnexpectedToken
 
 from asnutil.asnclp.refused import REFUSED, refusal
-from asnutil.asnclp.values import BARE, KINDS, QUOTED
+from asnutil.asnclp.values import BARE, KINDS, MAX_SCRIPT, QUOTED
 from asnutil.messages import AsnError, Message, nearest, some
 from asnutil.messages import asnclp as msg
 from asnutil.zos.cards import cards
 
 MAX_PROBLEMS = 50
-MAX_SCRIPT = 8 * 2**20
 _MARKS = frozenset(";(),+-")
 _TOKEN = re.compile(
     rf"""(?P<skip> (?:^|(?<=;))[^\S\n]*+\#.* | \#(?!\S).* | --.* | /\*(?s:.*?)(?:\*/|(?P<open>\Z)) | [^\S\n]++ | \n )

@@ -78,7 +78,7 @@ class Session:
         self.registers: dict[Node, Register] = {}
         self.nodes: dict[int, Node] = {}
         self.node_qmgrs: dict[int, str] = {}
-        self.connections: dict[tuple[Node, Node], str] = {}
+        self.connections: dict[tuple[Node, Node], Command] = {}
         self.remembered: dict[str, Command] = {}  # SET commands that only later ones read
         self._logins: dict[str, Command] = {}
         self._servers: dict[str, PlannedCatalog | AsnError] = {}

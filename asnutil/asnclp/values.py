@@ -7,6 +7,7 @@ from itertools import accumulate
 from asnutil.control import levels
 from asnutil.db2 import tokens
 
+MAX_SCRIPT = 8 * 2**20
 QUOTED = r'"[^"\n]*+(?:""[^"\n]*+)*+"'
 BARE = r"[\w@#$%/](?:[\w@#$%]|-(?=[\w@#$%])|/(?!\*))*+"
 _PART = re.compile(f"{QUOTED}|{BARE}")

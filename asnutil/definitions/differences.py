@@ -95,10 +95,10 @@ def _plainly_equal(layout: Layout[Any], olds: Collection[Any], news: Collection[
 def _in_words(layout: Layout[Any], old: Any, new: Any, ignored: Collection[str]) -> Iterator[str]:
     old_row = layout.to_row(old)
     for column, value in new_values(old_row, layout.to_row(new), ignored).items():
-        yield f"{column} is {_shown(old_row.get(column))}, not {_shown(value)}"
+        yield f"{column} is {shown(old_row.get(column))}, not {shown(value)}"
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     if value is None:
         return "null"
     return quoted(value) if isinstance(value, str) else str(value)

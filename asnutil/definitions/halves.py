@@ -1,5 +1,6 @@
 """The records of a new subscription or publication. `values` go by IBM's names, to each half that has the column."""
 
+from collections.abc import Iterable, Sequence
 from sys import intern
 from types import MappingProxyType
 
@@ -35,13 +36,13 @@ def subscription(route: Route, name: str, shape: Shape, target: Table, values: R
         options=CAPTURE_OPTIONS,
     )
     sent = route.capture.halves.with_values(sent, values | sent_values(received))
-    return _with_source_columns(sent, shape), received
+    return with_source_columns(sent, shape.columns, shape.key), received
 
 
 def publication(capture: CaptureDraft, name: str, sendq: str, shape: Shape, values: Record) -> CaptureHalf:
     source = shape.source
     half = CaptureHalf(name, sendq, source.schema, source.name, load_phase=LoadPhase.NONE, options=CAPTURE_OPTIONS)
-    return _with_source_columns(capture.halves.with_values(half, values), shape)
+    return with_source_columns(capture.halves.with_values(half, values), shape.columns, shape.key)
 
 
 def _apply_half(route: Route, name: str, shape: Shape, target: Table, values: Record) -> ApplyHalf:
@@ -75,20 +76,20 @@ def sent_values(half: ApplyHalf) -> Record:
 
 def with_before_values(half: CaptureHalf) -> CaptureHalf:
     """With each column's flags as the half's BEFORE_VALUES asks."""
-    columns = [c._replace(flags=_flags(bool(c.key_position) or half.before_values, c.flags[1:])) for c in half.columns]
+    columns = [c._replace(flags=flags(bool(c.key_position) or half.before_values, c.flags[1:])) for c in half.columns]
     return half._replace(columns=tuple(columns))
 
 
-def _flags(sends_before_value: bool, others: str = "N" * 9) -> str:
+def flags(sends_before_value: bool, others: str = "N" * 9) -> str:
     return intern(("Y" if sends_before_value else "N") + others)
 
 
-def _with_source_columns(half: CaptureHalf, shape: Shape) -> CaptureHalf:
-    positions = {name: position for position, name in enumerate(shape.key, 1)}
-    of_a_key, of_others = _flags(True), _flags(half.before_values)
+def with_source_columns(half: CaptureHalf, names: Iterable[str], key: Sequence[str]) -> CaptureHalf:
+    positions = {name: position for position, name in enumerate(key, 1)}
+    of_a_key, of_others = flags(True), flags(half.before_values)
     columns = [
         SourceColumn(name, positions[name], of_a_key) if name in positions else SourceColumn(name, 0, of_others)
-        for name in shape.columns
+        for name in names
     ]
     return half._replace(columns=tuple(columns))
 

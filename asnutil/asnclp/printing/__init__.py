@@ -1,0 +1,1 @@
+"""Prints stored definitions as a script that makes them again."""

@@ -1,0 +1,97 @@
+"""The commands that make all directions of one table's two-way definition."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from asnutil.asnclp.printing.gathering import engines_of
+from asnutil.asnclp.printing.subscriptions import Told
+from asnutil.asnclp.printing.words import Renaming, command, listed, quoted
+from asnutil.control.engines import Engine
+from asnutil.control.maps import Subscription
+from asnutil.control.model import CaptureHalf
+from asnutil.definitions import shapes
+from asnutil.messages import AsnError
+
+Group = Sequence[Subscription]
+
+
+def _sent(member: Subscription) -> CaptureHalf:
+    assert member.capture
+    return member.capture
+
+
+def in_order(group: Group) -> list[Subscription]:
+    """The first one's source has the rows. ASNCLP numbers the directions from there."""
+    return sorted(group, key=lambda member: (member.name[-4:], member.name, member.queue_map.source_name))
+
+
+def load_tables(groups: Iterable[Group]) -> None:
+    """In one look at each server's catalog."""
+    wanted: dict[Engine, list[tuple[str, str]]] = {}
+    for member in (member for group in groups for member in group):
+        if member.queue_map.capture:
+            wanted.setdefault(member.queue_map.capture, []).append(member.source)
+    for engine, keys in wanted.items():
+        engine.catalog.load(keys)
+
+
+def obstacles(group: Group) -> Iterator[str]:
+    """Of whole subscriptions. The commands name no columns, so the tables must give the same ones again."""
+    sources = {(member.queue_map.source_name, member.source) for member in group}
+    targets = {(member.queue_map.target_name, member.target) for member in group}
+    if sources != targets or len(group) != len(sources) * (len(sources) - 1):
+        yield "not all of its directions are there, with one schema for both engines of a node"
+    if not _sent(group[0]).subgroup:
+        yield "it has no subgroup"
+    for member in group:
+        table = engines_of(member.queue_map)[0].catalog.table(member.source)
+        assert member.apply
+        if not table or set(table.columns) != set(_sent(member).column_names):
+            yield f"{member.name} does not have exactly the columns of {'.'.join(member.source)}"
+        elif any(column.source != column.target for column in member.apply.columns):
+            yield f"{member.name} has a column with another name at the target"
+    key = _key_by_the_tables(group[0])
+    if any(_sent(member).key != key for member in group):
+        yield "its key is not the one that its tables give"
+
+
+def _key_by_the_tables(first: Subscription) -> tuple[str, ...]:
+    capture, apply = engines_of(first.queue_map)
+    source, target = capture.catalog.table(first.source), apply.catalog.table(first.target)
+    try:
+        return shapes.keyed(shapes.shape(source), lambda warning: None, target).key if source else ()
+    except AsnError:
+        return ()
+
+
+def _node(engine: Engine, rename: Renaming) -> str:
+    return f"{quoted(rename(engine.db.name))}.{quoted(rename(engine.schema))}"
+
+
+def setting(group: Group, rename: Renaming) -> list[str]:
+    """The subgroup and its nodes, which the tables of a subgroup share."""
+    lines = command(f"SET SUBGROUP {quoted(_sent(group[0]).subgroup)}")
+    nodes = {_sent(member).options["SOURCE_NODE"]: engines_of(member.queue_map)[0] for member in group}
+    for number, engine in sorted(nodes.items()):
+        server, schema = quoted(rename(engine.db.name)), quoted(rename(engine.schema))
+        lines += command(f"SET BIDI NODE {number} SERVER DB {server} SCHEMA {schema}")
+    return lines
+
+
+def creation(group: Group, told: Sequence[Told], rename: Renaming) -> list[str]:
+    lines, tables, directions = [], {}, []
+    for member, clauses in zip(group, told, strict=True):
+        origin, destination = (_node(engine, rename) for engine in engines_of(member.queue_map))
+        assert member.queue_map.send
+        lines += command(
+            f"SET CONNECTION SUBNAME {quoted(member.name)}",
+            f"SOURCE {origin} TARGET {destination}",
+            f"REPLQMAP {quoted(rename(member.queue_map.send.map_name))}",
+        )
+        tables[origin] = f"{origin}.{rename.table(*member.source)}"
+        if clauses.source or clauses.target:
+            directions += [f"FROM NODE {origin}", *_under("SOURCE", clauses.source), *_under("TARGET", clauses.target)]
+    return [*lines, *command(f"SET TABLES {listed(tables.values())}"), *command("CREATE QSUB SUBTYPE B", *directions)]
+
+
+def _under(word: str, clauses: list[str]) -> list[str]:
+    return [word, *clauses] if clauses else []
