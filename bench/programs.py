@@ -96,7 +96,7 @@ def jobs(size):
         "ASNQSTAT": (source, "", 8),
         "ASNSQL": ("DB=DB2A", updates + "ROLLBACK;\n", 0),
         "ASNTDIFF": (pairs, "", 8),
-        "ASNTREP": (pairs, "", 0),
+        "ASNTREP": (f"{pairs} ALLOW=STOPPED", "", 0),
         "ASNV1140": ("DB=DB2A SCHEMA=NEW*", "", 4),
         "ASNVSQL": ("CAP DB=DB2A SCHEMA=SQL*", "", 0),
     }

@@ -1,4 +1,4 @@
-"""ASNU700 to ASNU799: table compare and repair."""
+"""ASNU700 to ASNU739: table compare."""
 
 from asnutil.messages import DONE, FAILED, REFUSED, WARNING, Entry
 
@@ -212,59 +212,4 @@ IGNORED_COLUMNS = Entry(
     DONE,
     "{pair}: subscribed, but left out by IGNORE=: {columns}.",
     "The verdict does not cover these columns, and ASNTREP inserts no row without them. A key is always compared.",
-)
-NO_REPAIR = Entry(
-    740,
-    REFUSED,
-    "{pair} cannot be repaired: {reason}. Load the target again, or repair through two simpler queries.",
-    "A repair needs a target query of the form SELECT columns FROM table, with or without WHERE.",
-)
-NOT_REPAIRED = Entry(
-    741,
-    REFUSED,
-    "{pair}: {count:,} of the keys not repaired: {reason}. Keys: {keys}.",
-    "The script does not touch these rows. If the target has changed, compare again; otherwise correct the rows "
-    "by other means, or load the target again.",
-)
-PLANNED = Entry(
-    742,
-    DONE,
-    "{pair}: statements for {table}: {insert:,} INSERT, {update:,} UPDATE, {delete:,} DELETE.",
-    "Each statement holds the values that it expects in the target, and does nothing if they have changed.",
-)
-NOTHING_TO_REPAIR = Entry(
-    743,
-    DONE,
-    "{pair}: nothing to repair{among}.",
-    "With DIFF=, only the keys that ASNTDIFF recorded for this very subscription, or these very queries, are read.",
-)
-STILL_DIFFERENT = Entry(
-    744,
-    REFUSED,
-    "{pair}: {count:,} of the keys still different after the repair. Run it again. Keys: {keys}.",
-    "The source or the target changed during the repair, or a trigger or the column's type changed a value.",
-)
-REPAIRED = Entry(
-    745,
-    DONE,
-    "{pair}: each repaired key was read again, and is equal: {count:,} in all.",
-    "ASNTREP checks its own work against the source.",
-)
-PARTIAL_ROWS = Entry(
-    746,
-    DONE,
-    "{pair}: {columns} of {table} are not compared, so new rows get their defaults there.",
-    "The source gives only the columns that the subscription maps, or that the target query selects.",
-)
-RUN_THE_SCRIPT = Entry(
-    747,
-    DONE,
-    "To repair, run {script} on {db}, or this job with RUNNOW=Y. {undo} undoes it.",
-    "The script holds the source's values as they are now, so run it soon, and compare again afterwards.",
-)
-LIST_INCOMPLETE = Entry(
-    748,
-    REFUSED,
-    "{pair}: {table} may not list every difference, because {reason}. Run ASNTDIFF again, or leave DIFF= out.",
-    "The keys that are listed are repaired. ASNTREP needs the same subscription, or the same two queries, as ASNTDIFF.",
 )

@@ -1,24 +1,26 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from asnutil.batch.deliver import Delivery, deliver
+from asnutil.batch.deliver import Delivery, deliver, permit
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, allow, number
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
 from asnutil.compare.difftable import DiffTable, Listed
 from asnutil.compare.pairs import Pair
-from asnutil.compare.repair import Repair, in_units
 from asnutil.compare.requests import Request
 from asnutil.compare.results import Compared, Found
 from asnutil.db2.plan import Allow, Plan, guard
 from asnutil.db2.values import Values
 from asnutil.messages import Message, some
-from asnutil.messages import compare as msg
+from asnutil.messages import repair as msg
 from asnutil.messages.batch import CONFLICT
+from asnutil.messages.compare import FAR_BEHIND, NO_TABLE, SEVERAL
 from asnutil.programs.shared import compare_keywords
 from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
 from asnutil.programs.shared.comparing import Work, output_name, working
+from asnutil.repair import risks
+from asnutil.repair.fixes import Repair, in_units
 
 COMMIT_COUNT = Keyword("COMMIT_COUNT", "n", number(1), "the keys that one unit of work repairs", default="500")
 _ACTIONS = ("insert", "update", "delete")
@@ -37,18 +39,24 @@ def main(job: Job) -> None:
     with outputs.log.recording(), working(job, outputs.log, images=True) as work:
         servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
         if len(servers) > 1:
-            raise msg.SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
+            raise SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
         table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
         if table and not table.exists:
-            raise msg.NO_TABLE.error(table=table.table, db=work.source.name)
+            raise NO_TABLE.error(table=table.table, db=work.source.name)
         report.result.update(dict.fromkeys((*_ACTIONS, "left"), 0), ran=False)
         repairs = _repairs(job, work)
+        found = [risk for repair in repairs.values() for risk in risks.of_replication(work.topology, repair.pair)]
+        permit(job, found, run_now=given[RUNNOW])
+        report.say(*risks.blind_spots(work.topology))
         listed = _recorded(job, work, repairs, table) if table else _found(work, repairs)
         work.say_findings()
         planned = []
         for name, keys in listed.items():  # only now, because the comparisons may have taken hours
             with report.attempt():
                 planned.append(_plan(job, work, repairs[name], keys, table))
+        for repair in planned:
+            if deletes := sum(step.action == "delete" for fix in repair.fixes for step in fix.steps):
+                permit(job, risks.Sizes(repair.pair).risks(deletes), run_now=given[RUNNOW])
         if planned:
             _deliver(job, work, planned, outputs)
 
@@ -101,7 +109,7 @@ def _plan(job: Job, work: Work, repair: Repair, found: Listed, table: DiffTable 
     if table and found.doubt:
         report.say(msg.LIST_INCOMPLETE(pair=pair.name, table=table.table, reason=found.doubt))
     if listed and work.comparer.patience.is_far_behind(pair):
-        report.say(msg.FAR_BEHIND(pair=pair.name))
+        report.say(FAR_BEHIND(pair=pair.name))
         report.result["left"] += len(listed)
         return repair
     repair.plan(listed)

@@ -34,8 +34,8 @@ class Tables:
     def diff(self, parm="", rc=(0, 8), **selects):
         return self.run("ASNTDIFF", parm, rc, **selects)
 
-    def repair(self, parm="RUNNOW=Y", rc=0, **selects):
-        return self.run("ASNTREP", parm, rc, **selects)
+    def repair(self, parm="RUNNOW=Y", rc=0, allow="STOPPED", **selects):
+        return self.run("ASNTREP", f"{parm} ALLOW={allow}", rc, **selects)
 
     def on_target(self, sql):
         return self.box.sql(sql, TARGET)

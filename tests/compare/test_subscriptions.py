@@ -60,6 +60,7 @@ def subscribe(site, name="S1", table="T", note=("NOTE", "R"), target=None, **sub
 
 
 def run(site, program="ASNTDIFF", parm="", rc=8):
+    parm += " ALLOW=STOPPED,TWOWAY" * (program == "ASNTREP")  # no engine runs here
     return site.box.run(program, f"""DB={SOURCE} WHERE="SUBNAME LIKE 'S%'" {parm}""", rc=rc)
 
 

@@ -53,10 +53,10 @@ class Work:
         if ignored := [keyword.name for keyword in IGNORED if keyword in given]:
             job.report.say(msg.NO_EFFECT(keywords=some(ignored)))
         self.source = workers.source(given.get(SOURCE_SERVER) or given[OPTIONAL_DB])
-        self.topology: Topology | None = None  # two queries have none
         self.requests: Sequence[Request | Declined]
         if SOURCE_SELECT in given:
             target = Place(given[TARGET_SERVER], given[TARGET_SELECT])
+            self.topology = Topology(self._connect, Address(target.server, given[SCHEMA]))  # read only if it is asked
             self.requests = [Request("QUERY", Place(self.source.name, given[SOURCE_SELECT]), target)]
         else:
             self.topology, picked = self._picked()

@@ -21,7 +21,7 @@ from asnutil.db2.model import LOBS, Column, Table
 from asnutil.db2.plan import COMMIT, Step, count_is
 from asnutil.db2.sql import identifier, identifiers
 from asnutil.db2.values import Value, Values, constant, fits, form_of, kind_of, plain, stored, unpadded
-from asnutil.messages import compare as msg
+from asnutil.messages import repair as msg
 
 LONGEST_VALUE = 16_000  # bytes: its constant must be one VARCHAR, whatever the code page
 _ORDER = ("delete", "update", "insert")  # which frees the values of other unique indexes before they are taken

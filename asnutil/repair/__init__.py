@@ -1,0 +1,1 @@
+"""Makes a target match its source, where that source is shown to be right."""
