@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from asnutil.db2.database import Database, Row, read, stream
 from asnutil.db2.dialect import Query, dialect
 from asnutil.db2.model import Column, Counter, DataType, ForeignKey, Grant, Index, Key, Table, Tablespace, Trigger
-from asnutil.db2.plan import count_is
+from asnutil.db2.plan import count_is, count_of
 from asnutil.db2.sql import literal, literals
 
 _LONGEST_LIST = 200  # of names in a catalog query; beyond it, whole schemas are read
@@ -80,6 +80,12 @@ def _columns(db: Database, selection: Selection) -> dict[Key, dict[str, Column]]
 
 def table_names(db: Database, selection: Selection) -> list[Key]:
     return sorted(rows_by_table(db, dialect(db.platform).TABLES, selection))
+
+
+def base_tables(db: Database) -> list[Key]:
+    """All on the server, without views and aliases."""
+    listed = rows_by_table(db, dialect(db.platform).TABLES, Selection())
+    return sorted(key for key, [(kind, *_)] in listed.items() if kind == "T")
 
 
 def tables(db: Database, selection: Selection) -> dict[Key, Table]:
@@ -221,6 +227,29 @@ def _counter(key: Key, row: Row) -> Counter:
         reserved=None if reserved is None else int(reserved),
         restart=None if restart is None else int(restart),
     )
+
+
+def shows_restarts(db: Database) -> bool:
+    return bool(dialect(db.platform).RESTART)
+
+
+def counter_unchanged(db: Database, counter: Counter) -> str:
+    """A condition: it has reserved no more values since it was read."""
+    speech = dialect(db.platform)
+    query = speech.IDENTITIES if counter.column else speech.SEQUENCES
+    same = f"{speech.RESERVED} {'IS NULL' if counter.reserved is None else f'= {counter.reserved}'}"
+    return count_is(query.source, 1, *Selection([counter.schema], [counter.name]).conditions(query), same)
+
+
+def counters_restarted(db: Database, counters: Collection[Counter]) -> list[str]:
+    """Conditions: a restart waits for each. None where the catalog would not show it."""
+    speech, conditions = dialect(db.platform), []
+    for query, of_columns in ((speech.IDENTITIES, True), (speech.SEQUENCES, False)):
+        keys = [(counter.schema, counter.name) for counter in counters if bool(counter.column) == of_columns]
+        if keys and speech.RESTART:
+            waiting = count_of(query.source, *selection_of(keys).conditions(query), f"{speech.RESTART} IS NOT NULL")
+            conditions.append(f"{waiting} >= {len(keys)}")
+    return conditions
 
 
 class _ForeignKeyRow(NamedTuple):

@@ -30,6 +30,8 @@ class Dialect(Protocol):
     EXPRESSIONS: Query  # a computed column, and the text after GENERATED ALWAYS
     SEQUENCES: Query  # by sequence: the fields of a Counter, from its column on
     IDENTITIES: Query  # likewise, by table
+    RESERVED: str  # in those two, Counter.reserved
+    RESTART: str  # and Counter.restart. Empty if the catalog does not show one
     PENDING_CHANGES: Query | None  # the keyword of a pending change to the table's table space
     GRANTS: Query  # what grants() takes
     VIEWS: Query  # the schema and name of a view on the table

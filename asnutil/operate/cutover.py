@@ -21,7 +21,7 @@ _QUIET = 30  # seconds between two calls of `waiting`
 
 
 class Question(NamedTuple):
-    """Each is the parameter of that name."""
+    """Each but the last is the parameter of that name."""
 
     recvq: str | None = None
     max_lag: float | None = None
@@ -31,6 +31,7 @@ class Question(NamedTuple):
     silence: float | None = None
     subnames: Sequence[str] = ()
     ignored: Ignored = ()
+    will_compare: bool = False  # the caller compares the tables, which supersedes what was once left out
 
 
 class QueueVerdict(NamedTuple):
@@ -63,12 +64,17 @@ Waiting = Callable[[int, Behind], None]  # told the seconds so far
 
 
 def wait_until_ready(
-    topology: Topology, question: Question, clock: Clock, seconds: float, waiting: Waiting = lambda *_: None
+    topology: Topology,
+    question: Question,
+    clock: Clock,
+    seconds: float,
+    waiting: Waiting = lambda *_: None,
+    every: float | None = None,
 ) -> Readiness:
     """Looks until all is ready, or no wait would help, or the time is up. The answer is from one last whole look."""
     goals: dict[str, Goal] = {}  # by queue map, so that AFTER=NOW stays the time of the first look
     readiness, told = None, -_QUIET
-    for poll in clock.polls(seconds):
+    for poll in clock.polls(seconds, every):
         behind = _quick_look(readiness) if readiness and not poll.last else []
         if not readiness or not _worth_waiting(behind):
             readiness = _whole_look(topology.again() if readiness else topology, question, goals)
@@ -144,6 +150,8 @@ def _with_findings(progress: Progress, queue_map: QueueMap, lasting: list[Findin
 def _faults(queue_map: QueueMap, subscriptions: list[Subscription], question: Question) -> Iterator[Finding]:
     """What no wait would mend."""
     yield from about_definitions(subscriptions, question.ignored)
+    if question.will_compare:
+        return
     if capture := queue_map.capture:
         yield from losses.about_oversize(capture, [queue_map.sendq], capture.time.now - timedelta(hours=question.hours))
     yield from losses.about_skipped(subscriptions)
@@ -174,6 +182,8 @@ def _as_error(each: Finding) -> Finding:
 def _cautions(
     queue_map: QueueMap, subscriptions: list[Subscription], question: Question, left_out: set[str]
 ) -> Iterator[Finding]:
+    if question.will_compare:
+        return
     if apply := queue_map.apply:
         since = apply.time.now - timedelta(hours=question.hours)
         yield from losses.about_exceptions(apply, [queue_map.recvq], since, left_out=left_out)

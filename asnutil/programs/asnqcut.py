@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, SCHEMA, WAIT, Keyword, choice, folded, moment, seconds
+from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, WAIT, Keyword, choice, flag, folded, moment, number, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP, QCAP
@@ -16,7 +16,7 @@ from asnutil.operate import cutover, restart
 from asnutil.operate.restart_points import position
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.operate_keywords import HOURS, SILENCE
-from asnutil.programs.shared.picking import IGNORE, PEERS, RECVQ, SUBNAME, topology
+from asnutil.programs.shared.picking import IGNORE, PEERS, RECVQ, SUBNAME, TABLES, topology
 
 
 def _after(value: str) -> datetime | str:
@@ -30,7 +30,13 @@ def _offset(value: str) -> timedelta:
     return timedelta(hours=int(match[2] or 0), minutes=int(match[3] or 0)) * (-1 if match[1] == "-" else 1)
 
 
-ACTION = choice("ACTION", "READY|RESTART", "has the target caught up, or where to restart", required=True, bare=True)
+ACTION = choice(
+    "ACTION",
+    "READY|RESTART|SWITCH|LOST",
+    "has the target caught up; where to restart; take over here; the same with no source",
+    required=True,
+    bare=True,
+)
 FOR = choice("FOR", "RESEND|COPY", "RESTART: after lost messages, or before a bulk copy", default="RESEND")
 DIRECTION = choice("DIRECTION", "OUT|IN", "RESTART: the queues out of this schema or into it, if it has both")
 MAXLAG = Keyword(
@@ -39,27 +45,42 @@ MAXLAG = Keyword(
 AFTER = Keyword("AFTER", "NOW|time", _after, "READY: a local time of the source that each queue has to pass")
 TIMEZONE = Keyword("TIMEZONE", "+hh:mm", _offset, "READY: the source's offset from UTC, if it cannot be asked")
 BEGAN = Keyword("BEGAN", "time", moment, "FOR=COPY: when the oldest open transaction began, in the source's local time")
+COMPARE = flag("COMPARE", "SWITCH: compare every table; without that, the code is at best 4", "Y")
+MARGIN = Keyword("MARGIN", "n", number(), "LOST: how many values each counter skips", default="100000")
 _USES: dict[str, tuple[Keyword[Any], ...]] = {
     "READY": (RECVQ, SUBNAME, IGNORE, MAXLAG, AFTER, TIMEZONE, WAIT, HOURS, SILENCE),
     "RESTART FOR=RESEND": (FOR, RECVQ, DIRECTION, IGNORE),
     "RESTART FOR=COPY": (FOR, RECVQ, DIRECTION, IGNORE, BEGAN),
+    "SWITCH": (RECVQ, TABLES, IGNORE, COMPARE, WAIT),
+    "LOST": (RECVQ, IGNORE, MARGIN),
 }
 _OF_ACTIONS = tuple(dict.fromkeys(keyword for used in _USES.values() for keyword in used))
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
-    action = "READY" if given[ACTION] == "READY" else f"RESTART FOR={given[FOR]}"
+    action = f"RESTART FOR={given[FOR]}" if given[ACTION] == "RESTART" else given[ACTION]
     for keyword in _OF_ACTIONS:
         if keyword in given and keyword not in _USES[action]:
             yield CONFLICT(problem=f"{action} takes no {keyword.name}=")
+    if action == "LOST" and given[RUNNOW]:
+        yield CONFLICT(problem="LOST takes no RUNNOW=Y: its values are estimates, so read its script before you run it")
 
 
 def main(job: Job) -> None:
     job.report.result["findings"] = []
-    if job.parameters[ACTION] == "READY":
-        _ready(job)
-    else:
-        _restart(job)
+    {"READY": _ready, "RESTART": _restart, "SWITCH": _switch, "LOST": _lost}[job.parameters[ACTION]](job)
+
+
+def _switch(job: Job) -> None:
+    from asnutil.programs.shared import switching  # it brings in the comparison, which READY does without
+
+    switching.switch(job, job.parameters[COMPARE])
+
+
+def _lost(job: Job) -> None:
+    from asnutil.programs.shared import switching
+
+    switching.source_lost(job, job.parameters[MARGIN])
 
 
 def _ready(job: Job) -> None:
@@ -146,8 +167,8 @@ def _say_copy(report: Report, copy: restart.Copy) -> None:
 
 PROGRAM = Program(
     "ASNQCUT",
-    "say whether a target has caught up, or where to restart Q Capture",
-    (ACTION, DB, SCHEMA, PEERS, *_OF_ACTIONS),
+    "say whether a target has caught up or where to restart Q Capture, and switch sites",
+    (ACTION, DB, SCHEMA, PEERS, *_OF_ACTIONS, RUNNOW),
     main,
     conflicts=conflicts,
 )

@@ -1,0 +1,1 @@
+"""ASNQCUT SWITCH and LOST: making a target the site at which the applications run."""

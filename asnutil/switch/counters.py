@@ -1,0 +1,189 @@
+"""Pairs the counters of two sites, and plans their restarts at the new one."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from asnutil.control.findings import Finding, Ignored, finding
+from asnutil.control.letters import MappingType
+from asnutil.control.maps import Subscription
+from asnutil.control.patterns import covered
+from asnutil.db2 import catalog, ddl
+from asnutil.db2.database import Database, read
+from asnutil.db2.model import Counter, Key
+from asnutil.db2.plan import Step, guard
+from asnutil.db2.sql import equals, identifier, qualified
+from asnutil.messages import switch as msg
+from asnutil.switch import values
+
+_RUN_ONCE = "A restart cannot carry a condition. Run again once the applications work here, it gives values out twice."
+
+
+class Place(NamedTuple):
+    """A column that holds a counter's values."""
+
+    db: Database
+    table: Key
+    column: str
+
+    def extreme(self, counter: Counter) -> list[int]:
+        """Its furthest value in the counter's range, if it has one. No other can be given out again."""
+        column, function = identifier(self.column), "MAX" if counter.increment > 0 else "MIN"
+        within = f"{column} BETWEEN {counter.minimum} AND {counter.maximum}"
+        found = self._one(f"{function}({column})", within)
+        return [] if found is None else [int(found)]
+
+    def holds(self, value: int) -> bool:
+        return bool(self._one("COUNT(*)", equals(self.column, value)))
+
+    def _one(self, item: str, condition: str) -> int | str | None:
+        table = qualified(*self.table)
+        value: int | str | None = read(self.db, table, f"SELECT {item} FROM {table} WHERE {condition}")[0][0]
+        return value
+
+
+class Twins(NamedTuple):
+    """A counter at the new site, and what else has given out or holds its values."""
+
+    counter: Counter
+    others: list[Counter]  # at the old sites
+    places: list[Place]  # none for a sequence
+
+
+class Restart(NamedTuple):
+    counter: Counter  # as the catalog showed it
+    value: int
+
+
+class Counters:
+    """Of the tables of some subscriptions, and of their owners."""
+
+    def __init__(self, db: Database, ignored: Ignored) -> None:
+        self._db, self._ignored = db, ignored
+        self._twins: dict[str, Twins] = {}
+        self._read: list[tuple[Database, Collection[Key], Collection[str], list[Counter]]] = []
+        self.findings: list[Finding] = []
+
+    def __len__(self) -> int:
+        return len(self._twins)
+
+    def add(self, source: Database, subscriptions: Sequence[Subscription], more_owners: Iterable[str]) -> None:
+        owners = {(each.source[0], each.target[0]) for each in subscriptions}
+        owners |= {(owner, owner) for owner in set(more_owners) - {old for old, _ in owners}}
+        old_tables, old_owners = {each.source for each in subscriptions}, {old for old, _ in owners}
+        old_identities, old_sequences = of_site(source, old_tables, old_owners)
+        self._read.append((source, old_tables, old_owners, [*old_identities.values(), *old_sequences.values()]))
+        identities, sequences = of_site(self._db, {each.target for each in subscriptions}, {new for _, new in owners})
+        for each in subscriptions:
+            self._pair_identities(source, each, old_identities.get(each.source), identities.get(each.target))
+        for key, old in old_sequences.items():
+            if not covered(self._ignored, key):
+                names = sorted((new, old.name) for owner, new in owners if owner == old.schema)
+                self._pair_sequences(source, old, [sequences[name] for name in names if name in sequences])
+
+    def _pair_identities(
+        self, source: Database, subscription: Subscription, old: Counter | None, new: Counter | None
+    ) -> None:
+        assert subscription.apply
+        mappings = (each for each in subscription.apply.columns if each.mapping_type == MappingType.COLUMN)
+        origin = next((each.source for each in mappings if new and each.target == new.column), "")
+        if old and old.column != origin and not covered(self._ignored, subscription.source, old.column):
+            self._lacks_twin(source, old, new)
+        if new and new.increment:
+            twins = self._twins_of(new)
+            twins.others.extend([old] if old and old.column == origin else [])
+            twins.places.append(Place(self._db, subscription.target, new.column))
+            twins.places.extend([Place(source, subscription.source, origin)] if origin else [])
+
+    def _pair_sequences(self, source: Database, old: Counter, found: list[Counter]) -> None:
+        if not found:
+            self._lacks_twin(source, old, None)
+        for new in found:
+            if new.increment:
+                self._twins_of(new).others.append(old)
+
+    def _lacks_twin(self, source: Database, old: Counter, new: Counter | None) -> None:
+        if not new or new.column != old.column:  # otherwise the target makes values of its own
+            what = "an identity column" if old.column else "a sequence"
+            self.findings.append(finding(msg.NO_COUNTER, old, name=old, what=what, old=source.name, new=self._db.name))
+
+    def _twins_of(self, counter: Counter) -> Twins:
+        return self._twins.setdefault(str(counter), Twins(counter, [], []))
+
+    def restarts(self, *, in_use: bool) -> list[Restart]:
+        """`in_use`: the applications may run at the new site already, so what is shown to be ahead is left alone."""
+        planned = []
+        for twins in self._twins.values():
+            stored = [value for place in twins.places for value in place.extreme(twins.counter)]
+            if in_use and _is_ahead(twins, stored):
+                continue
+            if (value := self._next_value(twins, stored)) is not None:
+                planned.append(Restart(twins.counter, value))
+        return planned
+
+    def _next_value(self, twins: Twins, stored: list[int]) -> int | None:
+        counter = twins.counter
+        given = [value for other in twins.others for value in values.used_by(other, counter)]
+        value = values.first_beyond(counter, [*given, *stored])
+        if counter.cycle:
+            return self._in_its_cycle(twins, value)
+        if not values.in_range(counter, value):
+            self.findings.append(exhausted(self._db, counter, value))
+            return None
+        return value
+
+    def _in_its_cycle(self, twins: Twins, beyond: int) -> int:
+        """No value of a cycle is above all others, so one that has been round goes on where the old site's would."""
+        counter = twins.counter
+        leader = next((other for other in twins.others if other.cycle and other.reserved is not None), None)
+        if values.in_range(counter, beyond) or not leader:
+            value = values.wrapped(counter, beyond)
+        else:
+            value = values.wrapped(counter, leader.next_value)
+        if any(place.holds(value) for place in twins.places):
+            self.findings.append(finding(msg.CYCLE_MEETS_ROW, counter, name=counter, value=value))
+        return value
+
+    def moved_at_source(self) -> list[Counter]:
+        """Those that have given out values since they were read, as far as the catalog shows."""
+        moved = []
+        for source, tables, owners, before in self._read:
+            now = {counter for found in of_site(source, tables, owners) for counter in found.values()}
+            judged = (counter for counter in before if not covered(self._ignored, (counter.schema, counter.name)))
+            moved += [counter for counter in judged if counter not in now]
+        return moved
+
+
+def _is_ahead(twins: Twins, stored: list[int]) -> bool:
+    counter = twins.counter
+    given = [value for other in twins.others for value in values.used_by(other, counter)]
+    past_others = all(values.is_beyond(counter, values.earliest_next(counter), value) for value in given)
+    past_rows = all(values.is_beyond(counter, counter.next_value, value) for value in stored)
+    return past_others and past_rows and values.in_range(counter, counter.next_value)
+
+
+def of_site(
+    db: Database, tables: Collection[Key], owners: Collection[str]
+) -> tuple[dict[Key, Counter], dict[Key, Counter]]:
+    """The identity columns of these tables, and the sequences of these owners."""
+    identities = catalog.identities(db, catalog.selection_of(tables))
+    sequences = catalog.sequences(db, catalog.Selection(owners))
+    return {key: counter for key, counter in identities.items() if key in tables}, sequences
+
+
+def exhausted(db: Database, counter: Counter, value: int) -> Finding:
+    return finding(msg.EXHAUSTED, counter, name=counter, db=db.name, value=value, limit=values.last_value(counter))
+
+
+def steps(db: Database, restarts: Sequence[Restart]) -> list[Step]:
+    """Locks, guards and restarts, with no COMMIT. The guards come first, so that a script fails before any DDL."""
+    tables = [qualified(counter.schema, counter.name) for counter, _ in restarts if counter.column]
+    planned = [Step(f"LOCK TABLE {table} IN EXCLUSIVE MODE") for table in tables]
+    planned += [guard(db.server, [catalog.counter_unchanged(db, counter)]) for counter, _ in restarts]
+    for counter, value in restarts:
+        planned.append(Step(ddl.restart(counter, value), "restart", f"{counter} with {value}", (_RUN_ONCE,)))
+        if not counter.column and not catalog.shows_restarts(db) and value != values.last_value(counter):
+            # Only a value that is drawn puts the restart into the catalog, where the next switch looks for it.
+            planned.append(
+                Step(f"SELECT NEXT VALUE FOR {qualified(counter.schema, counter.name)} FROM SYSIBM.SYSDUMMY1")
+            )
+    return planned

@@ -1,0 +1,63 @@
+"""The first proof of a switch: the definitions fit the tables, both ways, and no table is left behind."""
+
+from collections.abc import Iterator, Sequence
+
+from asnutil.control.findings import Finding, Ignored, finding, flow, recoded
+from asnutil.control.findings.constraints import about_constraints
+from asnutil.control.findings.definitions import about_definitions, about_unsubscribed
+from asnutil.control.findings.remedies import dotted
+from asnutil.control.patterns import TablePattern, covered
+from asnutil.control.topology import Topology
+from asnutil.db2 import catalog
+from asnutil.db2.database import Database
+from asnutil.db2.model import Key
+from asnutil.messages import WARNING, some
+from asnutil.messages import switch as msg
+from asnutil.switch.moves import Move
+
+
+def expected_tables(db: Database, patterns: Sequence[TablePattern]) -> list[Key]:
+    """Those of a source that TABLES= takes in, without views and aliases."""
+    return [key for key in catalog.base_tables(db) if covered(patterns, key)] if patterns else []
+
+
+def about_moves(
+    topology: Topology, moves: Sequence[Move], patterns: Sequence[TablePattern], ignored: Ignored
+) -> list[Finding]:
+    forward = [each for move in moves for each in move.forward]
+    back = [each for move in moves for each in move.back]
+    found = [
+        *map(_barring, about_definitions(forward, ignored)),
+        *_left_behind(moves, patterns, ignored),
+        *about_definitions(back, ignored),
+        *about_constraints(back, ignored),
+    ]
+    nothing_rests = flow.Resting(topology, [])
+    for queue_map in dict.fromkeys(each.queue_map for each in back):
+        found += (each for engine, _ in queue_map.ends for each in flow.about_engine(engine, nothing_rests))
+        found += map(_barring, flow.about_unknown_end(queue_map))
+        found += flow.about_queue(queue_map, nothing_rests)
+    if one_way := [dotted(each.target) for move in moves for each in move.one_way]:
+        found.append(finding(msg.NO_WAY_BACK, topology.address, count=len(one_way), tables=some(one_way)))
+    return found
+
+
+def _barring(each: Finding) -> Finding:
+    """What may be intended while the source is in use, such as a column that the target lacks, is lost with it."""
+    return recoded(each, msg.BARS_SWITCH) if each.rc == WARNING else each
+
+
+def _left_behind(moves: Sequence[Move], patterns: Sequence[TablePattern], ignored: Ignored) -> Iterator[Finding]:
+    every: list[Key] = []
+    for server, capture in {move.capture.db.name: move.capture for move in moves}.items():
+        moved = {each.source for move in moves if move.capture.db.name == server for each in move.forward}
+        expected = expected_tables(capture.db, patterns)
+        every += expected
+        staying = [table for table in expected if table not in moved and not covered(ignored, table)]
+        yield from about_unsubscribed(capture, staying)
+        for table in staying:
+            if table in capture.halves_by_source:
+                yield finding(msg.GOES_ELSEWHERE, dotted(table), table=dotted(table))
+    for pattern in patterns:
+        if not any(map(pattern.covers, every)):
+            yield finding(msg.NO_SUCH_TABLES, pattern, pattern=pattern)
