@@ -8,7 +8,7 @@ import pytest
 from asnutil.messages import Entry
 
 ROOT = Path(__file__).parents[1]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 SOURCES = {path: path.read_bytes() for path in (ROOT / "asnutil").rglob("*.py")}
 
 
