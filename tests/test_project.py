@@ -40,3 +40,11 @@ def test_every_message_is_used():
     entries = {name: entry for module in modules for name, entry in vars(module).items() if isinstance(entry, Entry)}
     launcher = (ROOT / "jcl/ASNUTIL.rexx").read_text()
     assert [name for name, entry in entries.items() if name not in words and entry.id not in launcher] == []
+
+
+def test_only_the_model_names_the_definition_tables():
+    tables = re.compile(rb"IBMQREP_(SUBS|TARGETS|SRC_COLS|TRG_COLS|SENDQUEUES|RECVQUEUES)\b")
+    allowed = {"control", "migrate", "sandbox", "messages"}
+    naming = {path.relative_to(ROOT / "asnutil") for path, source in SOURCES.items() if tables.search(source)}
+    assert Path("control/rows.py") in naming
+    assert [path for path in naming if path.parts[0] not in allowed] == []

@@ -17,8 +17,8 @@ from asnutil.messages import status as msg
 class Agreement(NamedTuple):
     """None is null, or not known."""
 
-    apply_level: Level | None  # IBMQREP_SENDQUEUES
-    capture_level: Level | None  # IBMQREP_RECVQUEUES
+    apply_level: Level | None  # as the send end holds it
+    capture_level: Level | None  # as the receive end holds it
     format: Level | None
 
 

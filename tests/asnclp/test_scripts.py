@@ -255,7 +255,7 @@ def test_from_the_shell(pair):
         "1 replication queue map in Q Capture schema ASN"
         in pair.clp("LIST REPLQMAP;", parm="DB=DB2A", session=SESSION).text
     )
-    assert "ASNU601E" in pair.clp("SET SERVER CAPTURE TO DB DB2A; CREATE REGISTRATION (HR.EMP);", 8, session="").ids
+    assert "ASNU601E" in pair.clp("SET SERVER CAPTURE TO DB DB2A; DROP PUBQMAP P;", 8, session="").ids
     assert "ASNU600E" in pair.clp("# nothing", 12, session="").ids
 
 

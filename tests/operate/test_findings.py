@@ -300,7 +300,7 @@ def test_a_skipped_change_counts_however_old(net, exception, target, restarted, 
     net.set("TGT", "APPLYMON", QSTART_TIME=net.ago(600 if restarted else 99 * 3600))
     report = net.run("ASNQCUT", "READY DB=TGT", rc=rc)
     if rc:
-        net.sql(report.result["findings"][0]["remedy"].partition("at TGT, ")[2], "TGT")
+        net.run("ASNQEXC", report.result["findings"][0]["remedy"].partition("asnqexc ")[2], rc=0)
         assert ready(net) == 0
 
 
