@@ -8,9 +8,10 @@ from itertools import pairwise, takewhile
 from asnutil.control import levels
 from asnutil.control.levels import Level
 from asnutil.db2 import statements as st
+from asnutil.db2.altering import altered, with_index, without_index
 from asnutil.db2.database import MAX_STATEMENT
 from asnutil.db2.grammar import DdlError, parse
-from asnutil.db2.model import Column, Index, Key, Table
+from asnutil.db2.model import Column, Key, Table
 from asnutil.db2.script import Statement, Unclosed, statements
 from asnutil.db2.tokens import Token, tokens
 from asnutil.messages import AsnError
@@ -95,7 +96,7 @@ class SiteDdl:
             case st.Drop("TABLE", key):
                 self.tables.pop(key, None)
             case st.Drop("INDEX", (_, name)):
-                self.tables = {key: _without_index(table, name) for key, table in self.tables.items()}
+                self.tables = {key: without_index(table, name) for key, table in self.tables.items()}
             case st.RenameTable((schema, old), new) if old.startswith(PREFIX) or new.startswith(PREFIX):
                 self.tables[schema, new] = self._table(schema, old)._replace(name=new)
                 del self.tables[schema, old]
@@ -113,7 +114,7 @@ class SiteDdl:
                 return table._replace(columns=self._table(*like).columns)
             case st.CreateIndex(_, schema, name, index) if name.startswith(PREFIX) and index.columns:
                 loose = index._replace(kind="index") if statement.nulls_distinct else index
-                return _with_index(self._table(schema, name), loose)
+                return with_index(self._table(schema, name), loose)
             case st.AlterTable(schema, name, alterations) if name.startswith(PREFIX) and alterations:
                 return reduce(_altered, alterations, self._table(schema, name))
         return None
@@ -128,63 +129,12 @@ def _as_name(match: re.Match[str]) -> str:
     return UNFILLED + re.sub(r"\W", "", match["name"]).upper() if match["name"] else match[0]
 
 
-def _with_index(table: Table, index: Index) -> Table:
-    """A key and the unique index that enforces it are one."""
-    if missing := [column for column in index.columns if column not in table.columns]:
-        raise ValueError(f"{table.name} has no column {missing[0]}")
-    twins = (have for have in table.indexes if have.columns == index.columns and have.unique and index.unique)
-    if twin := next(twins, None):
-        key, named = (twin, index) if twin.kind == "primary" else (index, twin)
-        index = named._replace(kind=key.kind)
-    return table._replace(indexes=(*(have for have in table.indexes if have is not twin), index))
-
-
-def _without_index(table: Table, name: str) -> Table:
-    """With no name, without its primary key."""
-    kept = (index for index in table.indexes if (index.name != name if name else index.kind != "primary"))
-    return table._replace(indexes=tuple(kept))
-
-
 def _altered(table: Table, alteration: st.Alteration) -> Table:
-    match alteration:
-        case st.AddColumn(column):
-            return table._replace(columns={**table.columns, column.name: column})
-        case st.AddKey(key):
-            return _with_index(table, key)
-        case st.DropKey(name):
-            return _without_index(table, name)
-        case st.SetDataCapture(on):
-            return table._replace(data_capture=on)
-        case st.SetEnforced() | st.ChangePartitions():
-            return table
-    return _with_column_changed(table, alteration)
-
-
-def _with_column_changed(table: Table, change: st.ColumnChange) -> Table:
-    name = change.column
-    if name not in table.columns:
-        raise ValueError(f"{table.name} has no column {name}")
-    if isinstance(change, st.RenameColumn | st.DropColumn) and any(name in index.columns for index in table.indexes):
-        raise ValueError(f"renaming or dropping {name}, which an index has, is not supported in a reference")
-    columns = [_changed(column, change) if column.name == name else column for column in table.columns.values()]
-    return table._replace(columns={column.name: column for column in columns if column})
-
-
-def _changed(column: Column, change: st.ColumnChange) -> Column | None:
-    match change:
-        case st.SetType(_, data_type):
-            return column._replace(type=data_type)
-        case st.SetDefault(_, default):
-            return column._replace(default=column.type.implicit_default if default == "" else default)
-        case st.SetNullable(_, nullable):
-            return column._replace(nullable=nullable)
-        case st.SetGenerated(_, generation):
-            return column._replace(generated=generation.when if generation else "")
-        case st.RenameColumn(_, name):
-            return column._replace(name=name)
-        case st.DropColumn():
-            return None
-    return column
+    if isinstance(alteration, st.RenameColumn | st.DropColumn):
+        name = alteration.column
+        if any(name in index.columns for index in table.indexes):
+            raise ValueError(f"renaming or dropping {name}, which an index has, is not supported in a reference")
+    return altered(table, alteration)
 
 
 def _default_levels(statement: st.Ddl) -> Iterator[Level]:

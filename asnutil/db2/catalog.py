@@ -11,7 +11,19 @@ from typing import Literal, NamedTuple
 
 from asnutil.db2.database import Database, Row, read, stream
 from asnutil.db2.dialect import Query, dialect
-from asnutil.db2.model import Column, Counter, DataType, ForeignKey, Grant, Index, Key, Table, Tablespace, Trigger
+from asnutil.db2.model import (
+    STRINGS,
+    Column,
+    Counter,
+    DataType,
+    ForeignKey,
+    Grant,
+    Index,
+    Key,
+    Table,
+    Tablespace,
+    Trigger,
+)
 from asnutil.db2.plan import count_is, count_of
 from asnutil.db2.sql import literal, literals
 
@@ -136,6 +148,17 @@ def captures_changes(db: Database, table: Table) -> str:
 def has_index(db: Database, table: Table) -> str:
     """A condition: the table is there, and has an index."""
     return _has_row(dialect(db.platform).INDEXES, table)
+
+
+def has_column(db: Database, table: Table, column: Column) -> str:
+    """A condition: the table has this column, with this type and, if it is a string or a DECIMAL, this length."""
+    speech, kind = dialect(db.platform), column.type
+    spellings = [kind.name, *(stored for stored, ours in speech.TYPE_NAMES.items() if ours == kind.name)]
+    spellings += ["FLOAT"] if kind.name in ("REAL", "DOUBLE") else []
+    tests = [f"{speech.COLUMN_NAME} = {literal(column.name)}", f"{speech.COLUMN_TYPE} IN ({literals(spellings)})"]
+    if kind.name in (*STRINGS, "DECIMAL"):
+        tests.append(f"LENGTH = {kind.length}")
+    return _has_row(speech.COLUMNS, table, *tests)
 
 
 def _has_row(query: Query, table: Table, *conditions: str) -> str:

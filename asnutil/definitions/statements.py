@@ -8,7 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from asnutil.control.letters import STOPPED_STATES
+from asnutil.control.model import ApplyHalf, CaptureHalf
 from asnutil.control.rows import Layout
+from asnutil.control.state import Control
 from asnutil.db2.database import Record
 from asnutil.db2.plan import Edit, Step, count_is, guard
 from asnutil.db2.script import wrapped
@@ -168,6 +170,13 @@ class Statements:
             return self.name
         half = self.change.new
         return f"{self.name}: " + " to ".join(f"{owner}.{name}" for owner, name in (half.source, half.target) if name)
+
+
+def is_stopped(control: Control, half: CaptureHalf | ApplyHalf) -> str:
+    """A condition for a change that a started subscription would not follow."""
+    kind = HALVES[control.side]
+    its_row = _matching(dict(zip(kind.key_columns, kind.name_of(half), strict=True)))
+    return count_is(control.name(kind.layout.table), 1, *its_row, IS_STOPPED)
 
 
 def _matching(values: Record) -> list[str]:

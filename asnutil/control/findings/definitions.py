@@ -1,5 +1,6 @@
 """Findings about definitions: the two halves of a subscription against each other, and against the two catalogs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from asnutil.control.engines import Engine, QCapture
@@ -9,10 +10,13 @@ from asnutil.control.findings.columns import about_columns
 from asnutil.control.findings.remedies import dotted, for_subscription
 from asnutil.control.maps import Subscription
 from asnutil.control.patterns import covered
+from asnutil.db2 import catalog
+from asnutil.db2.database import Database
 from asnutil.db2.model import Key, Table
 from asnutil.db2.sql import qualified
 from asnutil.messages import findings as msg
 from asnutil.messages import some, status
+from asnutil.messages.drift import NEEDS_REORG
 
 
 def about_definitions(
@@ -42,6 +46,22 @@ def about_unsubscribed(engine: QCapture, tables: Iterable[Key], ignored: Ignored
         and not covered(ignored, table)
         and not table[1].startswith(("IBMQREP_", "IBMSNAP_"))
     ]
+
+
+def about_reorgs(subscriptions: Iterable[Subscription]) -> list[Finding]:
+    """Targets that an ALTER has left unusable. Db2 is asked about each table, so this is for after a release."""
+    chosen = [subscription for subscription in subscriptions if target_is_here(subscription)]
+    by_server: dict[Database, set[Key]] = defaultdict(set)
+    for subscription in chosen:
+        assert subscription.queue_map.apply
+        by_server[subscription.queue_map.apply.db].add(subscription.target)
+    pending = {db: catalog.reorg_pending(db, catalog.selection_of(keys)) for db, keys in by_server.items()}
+    found = []
+    for each in chosen:
+        if (engine := each.queue_map.apply) and each.target in pending[engine.db]:
+            names = {"target": dotted(each.target), "table": qualified(*each.target), "db": engine.db.name}
+            found.append(finding(NEEDS_REORG, each, subname=each, **names))
+    return found
 
 
 def _halves(subscription: Subscription) -> Iterator[Finding]:
