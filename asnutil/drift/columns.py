@@ -166,7 +166,7 @@ class Mending:
         target_is_ready = not self.changes and self.mappings == self.received.columns
         source = self.work.source(target_is_ready=target_is_ready)
         if not self.source.data_capture:
-            subscribing.capture_changes(source.draft, self.sent.source)
+            subscribing.capture_changes(source.draft.journal, source.draft.catalog, self.sent.source)
             if not self.is_stopped:
                 self._needs_repair(source, "changes made without DATA CAPTURE were not sent")
         if self.is_stopped and (self.added or self.dropped):
