@@ -21,7 +21,8 @@ RUNNOW = "Y loads"
 8 = "refused, as for a target that has rows; or not complete"
 
 [demo]
-code = 8
+code = 0
+sql = { DB2B = "DELETE FROM BANK.ACCOUNT;" }
 #}
 {{ step("LOAD", "ASNQLOAD", DB=DSN, SCHEMA=CSH, SUBNAME=SUBNAME, METHOD=METHOD, ALLOW=ALLOW,
         ASNPATH="//'" ~ HLQ, RUNNOW=RUNNOW) }}

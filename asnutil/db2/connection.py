@@ -156,7 +156,7 @@ class Connection:
         statement = self._cursors[number] = self._statement(sql, bool(values))
         try:
             if values:
-                self._must(api.execute, statement, tuple(map(self._driver.bindable, values)))
+                self._must(self._driver.execute, statement, tuple(map(self._driver.bindable, values)))
             fields = range(self._must(api.num_fields, statement))
             if not fields:
                 affected = self._must(api.num_rows, statement)

@@ -1,6 +1,7 @@
 """Calls of ibm_db, with its faults worked around and its failures made into SqlError."""
 
 import re
+import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from asnutil.db2.model import DataType
 DRIVER_ERROR = -99999
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _BINDS_ASTRAL_WHOLE = (3, 3)
+_NEWEST_THAT_LEAKS = (3, 4)  # of those that were measured
 _INTEGER = range(-(2**31), 2**31)
 _DECORATION = re.compile(r"^(.*?: )?([\[{][^\]}]*[\]}])+|^[\w ]+ [Ff]ail(ed|ure): |(\s*SQL(STATE|CODE)=\S+)+\s*$")
 _SQLCODE = re.compile(r"SQLCODE *= *(-[0-9]+)")
@@ -45,6 +47,7 @@ class Driver:
         self._secrets = sorted(filter(str.strip, secrets), key=len, reverse=True)
         version = tuple(map(int, re.findall("[0-9]+", api.__version__)))
         self._cuts_values = version < _BINDS_ASTRAL_WHOLE
+        self._leaks_bytes = version[:2] <= _NEWEST_THAT_LEAKS
         self._thread: int | None = None
         self._worker: Any = None
 
@@ -74,6 +77,22 @@ class Driver:
         if isinstance(value, Decimal):
             return format(value, "f")
         return value
+
+    def execute(self, statement: Any, values: tuple[object, ...]) -> Any:
+        """ibm_db copies a binary value, and never releases its buffer. A load would keep all its BLOBs in memory."""
+        if not self._leaks_bytes or bytes not in map(type, values):
+            return self.api.execute(statement, values)
+        import ctypes
+
+        # Copies that no other thread knows, so that only the driver changes their counts. Python shares single bytes.
+        binary = [n for n, value in enumerate(values) if isinstance(value, bytes) and len(value) > 1]
+        own = tuple(bytes(memoryview(value)) if isinstance(value, bytes) else value for value in values)
+        counts = {n: sys.getrefcount(own[n]) for n in binary}
+        result = self.api.execute(statement, own)
+        for n in binary:
+            if sys.getrefcount(own[n]) == counts[n] + 1:
+                ctypes.pythonapi.Py_DecRef(ctypes.py_object(own[n]))
+        return result
 
     def must(self, function: Callable[..., Any], *args: object) -> Any:
         """For the calls that can also fail by giving False, as a commit does."""

@@ -72,7 +72,9 @@ class Copy:
 
     def _empty(self, target: Database) -> None:
         more = self.route.target_rows(target) > 0
-        while more and not self.cancelled:
+        while more:
+            if self.cancelled:
+                raise InterruptedError
             more = self.route.delete_some(target, UNIT_ROWS)
             target.commit()
             self._witness.committed(0)

@@ -53,7 +53,7 @@ class Ends(NamedTuple):
         """It changes when the subscription is started again or, with no load phase, when its queue has run."""
         if self.phase != LoadPhase.NONE:
             return f"{self.phase} {self.sent.sub_id} {self.sent.state_time}"
-        received = progress.pulse(self.apply, self.applied.recvq).row or {}
+        received = self.apply.once(self.apply.newest_for, self.applied.recvq, "ROWS_APPLIED > 0") or {}
         return f"{self.phase} {self.apply.queues[self.applied.recvq].state_time} {received.get('MONITOR_TIME')}"
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 from asnutil.control.letters import LoadPhase
 from asnutil.control.model import LOADDONE, Signal
 from asnutil.control.outbox import Outbox
+from asnutil.control.questions import is_two_way
 from asnutil.db2.plan import Plan
 from asnutil.db2.times import server_time, stamp
 from asnutil.load import handshake, objections
@@ -45,6 +46,7 @@ class Loader:
         self._limits, self._listener = limits, listener
         self._databases = {db.name: db for t in survey.tasks for db in (t.ends.capture.db, t.ends.apply.db)}
         self.tasks = {task.name: task for task in survey.tasks if task.work != Work.NOTHING}
+        self._surveyed = {task.name: task.ends for task in survey.tasks}
         self.failed: set[str] = set()
         self.copied: dict[str, Checkpoint] = {}
         self.lsn = ""  # with no load phase: where Q Capture restarts
@@ -57,8 +59,8 @@ class Loader:
     def _copying(self, phase: LoadPhase | None = None) -> list[Task]:
         return [task for task in self.tasks.values() if task.copies and phase in (None, task.ends.phase)]
 
-    def _look(self) -> Outbox:
-        """Read the states afresh."""
+    def _look(self, is_started: bool = True) -> Outbox:
+        """Read the states afresh. A subscription that has stopped since its start drops out."""
         self._release()
         self._topology = self._topology.again()
         capture = self._topology.capture()
@@ -71,7 +73,7 @@ class Loader:
             if not ends:
                 reason = subscription.queue_map.unknown.rstrip(".") if subscription else ""
                 self._fail(name, msg.DISTURBED(subname=name, reason=reason or "its definition is gone"))
-            elif reason := handshake.why_stopped(ends):
+            elif is_started and (reason := handshake.why_stopped(ends)):
                 self._fail(name, msg.DISTURBED(subname=name, reason=reason))
             else:
                 self.tasks[name] = task._replace(ends=ends)
@@ -81,10 +83,10 @@ class Loader:
         for db in self._databases.values():
             db.rollback()
 
-    def _await(self, tasks: Sequence[Task], until: Callable[[Ends], str]) -> None:
+    def _await(self, tasks: Sequence[Task], until: Callable[[Ends], str], *, is_started: bool = True) -> None:
         said = ""
         for poll in self._clock.polls(self._limits.wait) if tasks else ():
-            self._look()
+            self._look(is_started)
             waiting = (task.name for task in tasks if task.name in self.tasks)
             awaited = {name: reason for name in waiting if (reason := until(self.tasks[name].ends))}
             self._release()  # hold nothing while asleep
@@ -107,8 +109,12 @@ class Loader:
 
     def await_ways_back(self) -> None:
         """Until none would take the load to the source. A two-way subscription's stops only with the subscription."""
-        one_way = [task for task in self.tasks.values() if task.work != Work.FINISH and not task.ends.sent.subgroup]
-        self._await(one_way, self._until_no_way_back)
+        tasks = [task for task in self.tasks.values() if task.work != Work.FINISH]
+        self._await(
+            [task for task in tasks if not is_two_way(task.ends.subscription)],
+            self._until_no_way_back,
+            is_started=False,
+        )
 
     def _until_no_way_back(self, ends: Ends) -> str:
         backs = objections.started_ways_back(self._topology, ends.subscription)
@@ -132,7 +138,8 @@ class Loader:
     def _until_ready(self, ends: Ends) -> str:
         if ends.phase == LoadPhase.MANUAL:
             return handshake.until_target_waits(ends) or self._until_no_way_back(ends)
-        return handshake.until_position_recorded(ends) if handshake.capture_runs(ends) else ""
+        runs = handshake.capture_runs(self._surveyed[ends.name])  # asking again would cost a lock's timeout
+        return handshake.until_position_recorded(ends) if runs else ""
 
     def _await_open_transactions(self, tasks: Sequence[Task]) -> None:
         db = tasks[0].ends.capture.db

@@ -129,4 +129,8 @@ def warnings(task: Task) -> Iterator[Message]:
     written = {mapping.target for mapping in task.ends.applied.columns}
     for column in task.route.target.columns.values():
         if column.identity and column.name not in written and column.name in task.route.source.columns:
-            yield msg.NEW_IDENTITY(subname=task.name, column=column.name, table=task.route.target)
+            reason = f"it does not carry the identity column {column.name}"
+            yield msg.OTHER_VALUES(subname=task.name, table=task.route.target, reason=reason)
+    if triggers := task.ends.apply.catalog.triggers.get(task.ends.applied.target):
+        reason = f"a copy by INSERT fires its triggers, and it has {some(triggers)}"
+        yield msg.OTHER_VALUES(subname=task.name, table=task.route.target, reason=reason)

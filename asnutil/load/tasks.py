@@ -92,7 +92,7 @@ def _work(ends: Ends, note: Note | None, rows: int) -> Work:
     if note and note.stage in (Stage.COPIED, Stage.CLOSED) and _goes_on(ends, note):
         if note.stage == Stage.COPIED and ends.phase == LoadPhase.MANUAL:
             return Work.FINISH
-        if rows:
+        if rows and not ends.applied.state.stopped:
             return Work.NOTHING
     return Work.DELEGATE if is_automatic else Work.COPY
 

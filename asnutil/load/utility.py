@@ -34,7 +34,7 @@ def refusals(tasks: Sequence[Task]) -> Iterator[Message]:
 
 
 def _loaded(tasks: Sequence[Task]) -> list[Task]:
-    return [task for task in tasks if task.copies]
+    return [task for task in tasks if task.route]
 
 
 def _why_not(task: Task) -> str:
@@ -42,6 +42,8 @@ def _why_not(task: Task) -> str:
     assert route
     if task.rows:
         return f"METHOD=UTILITY only adds to an empty table, and {route.target} has {task.rows} of its rows"
+    if not task.copies:
+        return "it is loaded already"
     if route.own:  # the utility would take the table from the other subscriptions
         return "its target is shared by a constant in the key"
     for field in route.fields.values():

@@ -5,6 +5,7 @@ Usage: python -m tests.db2.real_driver_checks LIBRARY
 
 import os
 import sys
+import tracemalloc
 from decimal import Decimal
 
 from asnutil.db2 import connection
@@ -119,6 +120,19 @@ def values_after_a_failure(cli, db):
     assert cli.prepared.count("UPDATE") == 2
 
 
+def bound_bytes_are_released(cli, db):
+    cli.answers["LOAD"] = Answer(markers=(Field("BLOB", 2**20), Field("VARBINARY", 2**15), Field("BINARY", 20)))
+    tracemalloc.start()
+    for n in range(40):
+        values = (bytes([n]) * 2**19, bytes([n]) * 2**15, BYTES)
+        db.execute("LOAD", values)
+        assert cli.executed.pop() == ("LOAD", values)
+    db.commit()
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 4 * 2**19, held
+
+
 def errors(cli, db):
     cli.answers["Q"] = Answer((Field("INTEGER", 10),), ((1,),))
     cli.answers["V"] = Answer(markers=(Field("INTEGER", 10),))
@@ -146,7 +160,7 @@ def a_refused_connection(cli, db):
 
 
 CHECKS = [statement_text, fetched_values, described_types, bound_values, values_after_a_failure, errors]
-CHECKS += [a_refused_connection]
+CHECKS += [bound_bytes_are_released, a_refused_connection]
 
 
 def main(library):
