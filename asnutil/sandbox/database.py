@@ -62,6 +62,7 @@ class SandboxDatabase:
         self._closed = False
         self._statement = ""
         self._subsystem.check_lock = self._check_lock
+        self._subsystem.on_first_write = self._translations.clear
 
     def execute(self, sql: str, values: Sequence[object] = ()) -> Result:
         with self._translating_errors():

@@ -29,6 +29,7 @@ class Subsystem:
         self.defaults: dict[tuple[Name, frozenset[str]], list[str]] = {}  # of an INSERT, which most scripts repeat
         self.redefined: set[Name] = set()  # by the current DDL statement
         self.check_lock: Callable[[Name], None] = lambda table: None
+        self.on_first_write: Callable[[], None] = lambda: None  # until then, queries read a table as empty
         log.attach(self.sqlite)
         self.end_unit()
 
@@ -157,6 +158,7 @@ class Subsystem:
             storage.create_index(self.sqlite, relation.table, *each)
         relation = self.save(relation._replace(stored=True))
         log.watch(self.sqlite, relation)
+        self.on_first_write()
         return relation
 
 

@@ -62,7 +62,7 @@ def test_with_no_load_phase_the_printed_commands_catch_up(loads, sites):
 def test_it_gives_up_on_a_queue_that_is_held_and_the_same_job_goes_on(loads, sites):
     loads.subscribe(options="START AUTOMATICALLY NO")
     assert "has never reported" in loads.now(rc=8).text
-    assert "ASNU460E" not in loads.run().ids
+    assert "ASNU026W" in loads.run(rc=4).ids
     sites.start()
     sites.command("sandbox queue AB hold")
     assert "ASNU465E" in loads.now("WAIT=10", rc=8).ids

@@ -51,7 +51,7 @@ def test_rows_travel_together_and_a_generated_column_is_left_to_db2(loads, sites
     loads.create("APP.U", "ID INTEGER NOT NULL PRIMARY KEY, TS TIMESTAMP, TWICE INTEGER GENERATED ALWAYS AS (ID * 2)")
     rows = ", ".join(f"({n}, CURRENT TIMESTAMP)" for n in range(203))
     sites.sql("A", f"INSERT INTO APP.U (ID, TS) VALUES {rows}")
-    loads.subscribe(table="APP.U")
+    loads.subscribe(table="APP.U", target="TRGCOLS EXCLUDE (TWICE)")
     sites.start()
     statements = []
     loads.site.before_sql = statements.append

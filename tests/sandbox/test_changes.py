@@ -84,3 +84,9 @@ def test_late_subtypes_and_lists_of_partitions(zos):
 def test_alter_index_takes_storage_clauses_only(zos):
     zos("CREATE TABLE T (A INT, B INT); CREATE INDEX X ON T (A); ALTER INDEX X NOT PADDED PRIQTY -1")
     assert zos.code("ALTER INDEX X ADD COLUMN (B)") == -104
+
+
+def test_a_repeated_query_sees_the_first_row_of_a_table(box):
+    box.subsystem()
+    script = "CREATE TABLE T (A INT); SELECT COUNT(*) FROM T; INSERT INTO T VALUES (1); SELECT COUNT(*) FROM T"
+    assert box.sql(script) == [(1,)]
