@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 from asnutil.control import questions, signals
+from asnutil.control.findings import Ignored, finding
 from asnutil.control.findings import columns as found
 from asnutil.control.findings.catalogs import Pair
 from asnutil.control.findings.remedies import for_subscription
@@ -19,6 +20,7 @@ from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
 from asnutil.drift.target_ddl import TargetChanges
 from asnutil.drift.work import Declined, SourceWork, Work
+from asnutil.messages import drift as msg
 from asnutil.messages import some
 
 _DEFINE_AGAIN = "Stop the subscription, and define it again with ASNCLP."
@@ -53,12 +55,7 @@ class Mending:
 
     def at_target(self) -> None:
         ignored = self.work.survey.ignored_by(self.subscription)
-        for origin, column in found.mapped(self.pair, ignored):
-            if found.refuses_values(column) and column.identity:
-                self.changes.by_default.add(column.name)
-            if origin and origin.type != column.type:
-                with self._attempt([column.name]):
-                    self.changes.widen(column, origin.type)
+        self._fit(ignored)
         if gone := [name for name in self.sent.column_names if name not in self.source.columns]:
             with self._attempt(gone):
                 self._drop(gone)
@@ -74,6 +71,18 @@ class Mending:
             self.apply.put(self.apply.halves, self.received._replace(columns=self.mappings))
             ready, key = self.apply.journal.ready_as_target, self.received.target
             ready[key] = (*ready.get(key, self.changes.shown_done()), is_stopped(self.apply.control, self.received))
+
+    def _fit(self, ignored: Ignored) -> None:
+        narrow: list[str] = []
+        for origin, column in found.mapped(self.pair, ignored):
+            if found.refuses_values(column) and column.identity:
+                self.changes.by_default.add(column.name)
+            if origin and origin.type != column.type:
+                with self._attempt([column.name]):
+                    self.changes.widen(column, origin.type)
+                    narrow += [column.name] if found.too_narrow(column.type, origin.type) else []
+        if narrow and not self.work.survey.foreseen:
+            self._needs_repair(self.work.now, f"values that did not fit {some(narrow)} may have been cut or refused")
 
     def _drop(self, gone: list[str]) -> None:
         """The target keeps the columns and their values."""
@@ -179,7 +188,8 @@ class Mending:
 
     def _needs_repair(self, source: SourceWork, why: str) -> None:
         if self._is_ccd:
-            self.work.decline(self.subscription, f"the old rows of {self.target}", Declined(why, _NO_REPAIR))
+            what = f"the old rows of {self.target}"
+            source.repairs.append(finding(msg.NOT_PLANNED, self.subscription, what=what, reason=why, remedy=_NO_REPAIR))
         else:
             back = questions.ways_back(self.work.survey.topology, self.subscription)
             source.needs_repair(self.subscription, why, Allow.TWOWAY if any(map(questions.is_started, back)) else "")

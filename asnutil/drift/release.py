@@ -29,7 +29,7 @@ class Release(NamedTuple):
     targets: dict[QApply, Plan]
     source: Plan
     signals: list[Signal]  # those of the source's plan
-    repairs: list[Finding]  # that the source's plan makes necessary
+    repairs: list[Finding]  # that must follow these plans
     later: list[Step]  # in no script yet
 
 

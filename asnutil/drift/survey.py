@@ -18,7 +18,7 @@ from asnutil.db2 import catalog
 from asnutil.db2.model import Key
 from asnutil.drift.foresight import Foreseen
 from asnutil.messages import drift as msg
-from asnutil.messages import some
+from asnutil.messages import some, status
 
 
 class Scope(NamedTuple):
@@ -83,8 +83,12 @@ class Survey:
 
     @cached_property
     def states(self) -> list[Finding]:
-        """A release often stops a subscription. Whether engines and queues run is ASNQSTAT's to say."""
-        return list(flow.about_states(self.subscriptions, flow.Resting(self.topology, self.subscriptions)))
+        """A release often stops a subscription or a queue. Whether engines run is ASNQSTAT's to say."""
+        resting = flow.Resting(self.topology, self.subscriptions)
+        queue_maps = dict.fromkeys(each.queue_map for each in self.subscriptions)
+        about_queues = (each for queue_map in queue_maps for each in flow.about_queue(queue_map, resting))
+        stopped = [each for each in about_queues if each.id in (status.UNKNOWN_END.id, status.QUEUE_INACTIVE.id)]
+        return [*stopped, *flow.about_states(self.subscriptions, resting)]
 
     @cached_property
     def reorgs(self) -> list[Finding]:
@@ -93,8 +97,6 @@ class Survey:
     @cached_property
     def findings(self) -> list[Finding]:
         found = self._about_the_release()
-        for queue_map in dict.fromkeys(each.queue_map for each in self.subscriptions):
-            found += flow.about_unknown_end(queue_map)
         for pair in self.pairs:
             found += about_definitions([pair.subscription], self.ignored_by(pair.subscription), self.catalog_of)
         found += about_constraints(self.subscriptions, self.scope.ignored, self.catalog_of)

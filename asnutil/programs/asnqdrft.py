@@ -56,10 +56,11 @@ class Run:
     def at_once(self) -> None:
         """The source's script is planned only after the targets' have run, from what is then there."""
         self.outputs.claim("SQL")
-        if self._deliver(list(self._for_targets()), run_now=True):
-            self._look_again()
-        repairs = self.release.repairs
+        repairs = list(self.release.repairs)
         try:
+            if self._deliver(list(self._for_targets()), run_now=True):
+                self._look_again()
+                repairs += self.release.repairs
             if self._deliver([self._for_source()], run_now=True):
                 self._wait()
                 self._look_again()
