@@ -218,16 +218,23 @@ class Mending:
             self._needs_repair(source, f"it lacks the values that {some(self.added)} held before it was subscribed")
 
     def _check_start(self, source: SourceWork, start: Signal) -> None:
-        topology = self.work.survey.topology
-        if self.sent.load_phase == LoadPhase.AUTOMATIC:
-            others = questions.other_writers(topology, self.subscription)
-            others += filter(questions.is_started, questions.ways_back(topology, self.subscription))
-            if others or self._is_ccd:
-                loss = f"rows that {others[0]} replicates" if others else "the history in a CCD table"
-                remedy = "Give it HAS LOAD PHASE N with ASNCLP's ALTER QSUB, and run this job again with ALLOW=GAP."
-                raise Declined(f"its start would load the target, and so replace {loss}", remedy)
+        if self.sent.load_phase == LoadPhase.AUTOMATIC and (loss := self._lost_by_a_load()):
+            remedy = "Give it HAS LOAD PHASE N with ASNCLP's ALTER QSUB, and run this job again with ALLOW=GAP."
+            raise Declined(f"its start would load the target, and so replace {loss}", remedy)
         risks = signals.gap(source.draft.control, self.standing, start)
         if any(risk.word not in self.work.allowed for risk in risks):
             remedy = "Run this job again with ALLOW=GAP, and then the repair that it names."
             raise Declined("it has no load, so a start leaves out the changes since it stopped", remedy)
         source.risks += risks
+
+    def _lost_by_a_load(self) -> str:
+        """What the target may hold that the source does not."""
+        topology = self.work.survey.topology
+        others = questions.other_writers(topology, self.subscription)
+        others += filter(questions.is_started, questions.ways_back(topology, self.subscription))
+        if others:
+            return f"rows that {others[0]} replicates"
+        if self._is_ccd:
+            return "the history in a CCD table"
+        why = questions.why_rows_may_stay(self.subscription)
+        return why and f"rows that it keeps because {why}"

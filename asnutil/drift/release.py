@@ -18,10 +18,11 @@ from asnutil.drift.survey import Survey
 from asnutil.drift.target_ddl import TargetChanges
 from asnutil.drift.work import SourceWork, Work
 from asnutil.messages import findings as findings_msg
+from asnutil.messages import status
 
 _FOR_A_TARGET = "Makes targets ready for their sources. Afterwards, or after an error, run ASNQDRFT again."
 _FOR_THE_SOURCE = "For subscriptions whose targets were seen to be ready. After an error, run ASNQDRFT again."
-_HALF_DONE = (findings_msg.HALF_MISSING.id, findings_msg.NOT_SENT.id)
+_HALF_DONE = (findings_msg.HALF_MISSING.id, status.SUBSCRIPTIONS_INACTIVE.id)
 
 
 class Release(NamedTuple):
@@ -44,14 +45,17 @@ def plan(survey: Survey, allowed: Collection[Allow] = ()) -> Release:
         later = [step for each in targets.values() for step in _shown(each.steps) if step not in ahead]
         targets = {engine: _ahead(engine, work.ahead[engine]) for engine in targets}
     later += _shown(_source_plan(work, work.later).steps)
-    # Between the two scripts the halves differ, and those findings' remedies would undo the first script.
-    found = [f for f in survey.findings if not (f.id in _HALF_DONE and _subname(f) in work.resumed)]
+    found = [each for each in survey.findings if not _is_between_scripts(work, each)]
     source = _source_plan(work, work.now)
     return Release([*found, *work.declined], targets, source, work.now.signals, work.now.repairs, later)
 
 
-def _subname(finding: Finding) -> str:
-    return finding.subject.rpartition(".")[0] if finding.id == findings_msg.NOT_SENT.id else finding.subject
+def _is_between_scripts(work: Work, finding: Finding) -> bool:
+    """Whether it only says that the source's script has yet to run. Its remedy would then mislead."""
+    if finding.id == findings_msg.NOT_SENT.id:
+        return finding.subject.rpartition(".")[0] in work.resumed
+    lacks_its_half = finding.subject in work.resumed and finding.subject not in work.survey.capture.halves
+    return lacks_its_half and finding.id in _HALF_DONE
 
 
 def _shown(steps: Iterable[Step]) -> list[Step]:

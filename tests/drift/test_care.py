@@ -143,6 +143,13 @@ def test_a_script_leaves_alone_a_subscription_that_has_started_since(sites):
     assert "X" not in sites.control("B", "TRG_COLS", "TARGET_COLNAME")
 
 
+def test_a_restart_does_not_load_over_an_archive(sites):
+    running(sites, "SUPPRESS DELETES Y")
+    sites.sql("A", "DELETE FROM APP.T")
+    sites.sql("A", DROP)
+    assert "suppresses deletes" in drift(sites, "RUNNOW=Y").declined and len(sites.rows("B")) == 2
+
+
 def test_a_restart_does_not_load_over_another_subscriptions_rows(sites):
     running(sites)
     sites.queue_map("C", "B")

@@ -63,7 +63,7 @@ def test_after_the_scripts_and_the_named_repair_all_is_equal(sites, at_once, tmp
         assert {db for db, _ in actions(first)} == {"B"}
         run_scripts(sites, first)
         last = drift()
-        assert {db for db, _ in actions(last)} == {"A"}
+        assert {db for db, _ in actions(last)} == {"A"} and not {"ASNU900E", "ASNU539W"} & set(last.ids)
         run_scripts(sites, last)
     starts = [s["subject"] for s in last.result["scripts"][-1]["steps"] if s["action"] == "signal CAPSTART"]
     assert starts == ["U", "Z_ORDER0001", "A_LINE0001"]
