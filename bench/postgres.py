@@ -2,6 +2,7 @@
 
 The shipped code writes every query. The connection only respells Db2's functions, one for one, so PostgreSQL does the
 same work for each row. Run as a program it takes ASNTDIFF's parameters, with the server's address in BENCH_POSTGRES.
+BENCH_HASH=MD5 leaves it only the hash that z/OS has.
 """
 
 import contextlib
@@ -20,6 +21,7 @@ import psycopg2
 from psycopg2.extensions import new_type, register_type
 
 from asnutil import cli
+from asnutil.compare import trial
 from asnutil.db2.database import Result, SqlError
 from asnutil.db2.model import DataType
 from asnutil.db2.tokens import STRING
@@ -38,6 +40,7 @@ TYPES = {
 # What stands for the start of each call, and for its closing parenthesis.
 CALLS = {
     "HEX(HASH(": ("(MD5(", ")"),
+    "HASH8(": ("HASHTEXTEXTENDED(", ")"),  # Jenkins's hash too: 64 bits, as a BIGINT
     "HEX(": ("ENCODE((", ")::bytea, 'hex')"),
     "VARCHAR(": ("((", ")::text)"),
     "CHAR(": ("((", ")::text)"),
@@ -63,7 +66,7 @@ def respelled(sql):
             return text.replace("CLOB", "VARCHAR")
         if text.endswith(")"):
             call = opened.pop()
-            return CALLS[call][1] if call in CALLS else text
+            return text if call not in CALLS or call == "HASH8(" else CALLS[call][1]
         return WORDS.get(text, text)
 
     return PARTS.sub(part, sql)
@@ -146,4 +149,5 @@ def server():
 
 
 if __name__ == "__main__":
+    trial.HASHES = [hash for hash in trial.HASHES if os.environ.get("BENCH_HASH", hash.name) == hash.name]
     sys.exit(cli.dispatch(["asntdiff", *sys.argv[1:]], PostgresSite({})))

@@ -4,16 +4,12 @@ Db2 hashes stored bytes, so a row is first written as text that no other row has
 """
 
 from collections.abc import Sequence
-from random import SystemRandom
-from string import ascii_letters, digits
 from typing import NamedTuple
 
+from asnutil.compare.hashes import MD5, WORD, Hash
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Platform
 from asnutil.db2.values import Form
-
-# A string ends at this word, and a null string is this word. No stored value can foresee it, so none is escaped.
-WORD = "".join(SystemRandom().choices(ascii_letters + digits, k=11))
 
 _LONG = 500  # a longer string enters the row as its own hash
 _WIDEST = 3900  # of a concatenation that is a VARCHAR on every server
@@ -40,26 +36,15 @@ class _Field(NamedTuple):
     end: str = ";"
 
 
-def checksum(platform: Platform, columns: Sequence[tuple[str, Form]]) -> str:
-    """The MD5 of a row, as 32 hexadecimal digits."""
-    return _hash(platform, [_field(platform, column, form) for column, form in columns])
-
-
-def addend(platform: Platform, checksum: str) -> str:
-    """The last 44 bits of a checksum as a number. They are summed, because under exclusive-or twins would cancel.
-
-    Db2 reads no hexadecimal numbers, but in Unicode each hexadecimal digit has a code of two decimal digits.
-    """
-    last = f"CAST(SUBSTR({checksum}, 22, 11) AS VARCHAR(11){dialect(platform).AS_UNICODE})"
-    return f"CAST(HEX({last}) AS DECIMAL(22, 0))"
+def checksum(hash: Hash, platform: Platform, columns: Sequence[tuple[str, Form]]) -> str:
+    return _hashed(hash, platform, [_field(platform, column, form) for column, form in columns])
 
 
 def long_hash(platform: Platform, column: str, form: Form) -> str:
     """The MD5 of a string of any length, in hexadecimal."""
-    speech = dialect(platform)
     if form.kind == "text":
-        column = f"CAST({column} AS CLOB({min(_UTF8_BYTES * form.length, _LARGEST_LOB)}){speech.AS_UNICODE})"
-    return f"HEX({speech.md5(column)})"
+        column = f"CAST({column} AS CLOB({min(_UTF8_BYTES * form.length, _LARGEST_LOB)}){dialect(platform).AS_UNICODE})"
+    return MD5.of(platform, column)
 
 
 def is_long(form: Form) -> bool:
@@ -71,7 +56,7 @@ def is_short_decimal(form: Form) -> bool:
     return form.kind == "decimal" and form.length <= 18 and form.scale <= 9
 
 
-def _hash(platform: Platform, fields: list[_Field]) -> str:
+def _hashed(hash: Hash, platform: Platform, fields: list[_Field]) -> str:
     groups: list[list[_Field]] = [[]]
     width = 0
     for field in fields:
@@ -81,11 +66,11 @@ def _hash(platform: Platform, fields: list[_Field]) -> str:
         groups[-1].append(field)
         width += field.width
     if len(groups) > 1:
-        return _hash(platform, [_Field(_hash(platform, group), _SHORT_FIELD) for group in groups])
-    speech = dialect(platform)
+        digests = (hash.digest(_hashed(hash, platform, group)) for group in groups)
+        return _hashed(hash, platform, [_Field(digest, _SHORT_FIELD) for digest in digests])
     row = _joined([*(f"{field.sql} CONCAT '{field.end}'" for field in fields[:-1]), fields[-1].sql])
     # CAST would cut a longer row without an error.
-    return f"HEX({speech.md5(f'CAST({row} AS VARCHAR({_UTF8_BYTES * width}){speech.AS_UNICODE})')})"
+    return hash.of(platform, f"CAST({row} AS VARCHAR({_UTF8_BYTES * width}){dialect(platform).AS_UNICODE})")
 
 
 def _joined(parts: list[str]) -> str:
@@ -102,7 +87,7 @@ def _field(platform: Platform, column: str, form: Form) -> _Field:
     width = _SHORT_FIELD
     if is_long(form):
         sql = long_hash(platform, column, form)
-    elif form.kind == "text":
+    elif form.kind == "text":  # it ends at the job's word, and a null is that word, so nothing needs escaping
         return _Field(f"COALESCE({column}, ':{WORD}')", form.length + 2 * (len(WORD) + 1), f";{WORD}")
     elif form.kind == "binary":
         sql, width = f"HEX({column})", 2 * form.length + 2

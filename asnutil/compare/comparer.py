@@ -116,7 +116,7 @@ class Comparer:
         plain = [pair for pair in whole if pair.request.subscription and not _has_lobs(pair)]
         equal = {}
         for _, same in groupby(sorted(plain, key=_servers), _servers) if len(plain) > 1 else ():
-            if trusted := [pair for pair in same if not self._trials.objection(pair)]:
+            if trusted := [pair for pair in same if not self._trials.choose_hash(pair)]:
                 equal.update(scan.small_and_equal(trusted))
         for pair in equal:
             pair.by_checksums = True
@@ -149,7 +149,7 @@ class Comparer:
                 self._queue.append(_Entry(result, progress))
 
     def _try_checksums(self, result: Compared, pair: Pair) -> None:
-        reason = self._trials.objection(pair)
+        reason = self._trials.choose_hash(pair)
         pair.by_checksums = not reason
         if reason:
             self._queue.append(_Entry(result, msg.STREAMING(pair=pair.name, reason=reason)))

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import TypeVar
 
 from asnutil.compare.checksums import checksum
+from asnutil.compare.hashes import MD5, Hash
 from asnutil.compare.queries import where
 from asnutil.compare.requests import Place, Request
 from asnutil.compare.workers import Worker
@@ -140,6 +141,7 @@ class Pair:
         # Whether every server and this program put the keys into one order. Strings have collations.
         self.has_one_order = all(f.kind in ("integer", "decimal", "date", "time", "timestamp") for f in self.key_forms)
         self.by_checksums = False  # until they have passed their trial
+        self.hash: Hash = MD5  # the trial chooses it
         self.seems_equal = True  # as far as it has been scanned
 
     def _unlike(self, reason: str) -> Exception:
@@ -172,7 +174,10 @@ class Pair:
     # SQL
 
     def checksum(self, operand: Operand) -> str:
-        return checksum(operand.db.platform, [(f"C{n}", form) for n, form in enumerate(self.forms)])
+        return checksum(self.hash, operand.db.platform, [(f"C{n}", form) for n, form in enumerate(self.forms)])
+
+    def addend(self, operand: Operand, checksum: str) -> str:
+        return self.hash.addend(operand.db.platform, checksum)
 
     def constant(self, operand: Operand, n: int, value: Value) -> str:
         return constant(value, self.forms[n], operand.types[n])
@@ -246,7 +251,7 @@ class Pair:
         """Some at a time. With checksums, only they and the keys travel."""
         tail = f" FETCH FIRST {most} ROWS ONLY" if most else ""
         if by_checksums:
-            items = f"{operand.listed(self.key)}, SUBSTR({self.checksum(operand)}, 1, 16)"
+            items = f"{operand.listed(self.key)}, {self.hash.digest(self.checksum(operand))}"
             sql = f"SELECT {items} FROM {operand.rows}{where(condition)}{tail}"
             for rows in operand.select(sql, committed=committed):
                 *keys, checksums = zip(*rows, strict=True)

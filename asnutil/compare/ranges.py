@@ -20,7 +20,6 @@ from asnutil.messages import compare as msg
 FIRST_RANGE = 25_000  # rows, so that it soon shows whether the tables differ, and how long they will take
 LARGEST_RANGE = 1_000_000  # rows, unless there would be too many
 MOST_RANGES = 100  # without an index on the key, each range is a scan of the table
-_GROWTH = 4
 _STRAYS = 1000  # rows that may fall into another range on the other side
 _ITEM = rf"{STRING}|[^,'()\s]++"
 
@@ -175,13 +174,8 @@ class Ranges:
     def growing(self) -> list[Range]:
         """The ranges of one job. Tables of unlike size need no small first range to show that they differ."""
         largest = max(LARGEST_RANGE, self.rows // MOST_RANGES)
-        places = []
-        place = size = FIRST_RANGE if self.source_rows == self.target_rows else min(FIRST_RANGE * _GROWTH, largest)
-        while place < self.rows:
-            places.append(place)
-            size = min(size * _GROWTH, largest)
-            place += size
-        return self._cut(places)
+        first = FIRST_RANGE if self.source_rows == self.target_rows else largest
+        return self._cut(range(first, self.rows, largest))
 
     def split(self, parts: int) -> list[Range]:
         """Into about so many ranges of like size."""

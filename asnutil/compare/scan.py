@@ -7,19 +7,19 @@ two servers sorting alike; only the number of rows that are left does.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asnutil.compare.checksums import addend
 from asnutil.compare.pairs import MOST_TERMS, Operand, Pair, all_of, any_of, batches
 from asnutil.compare.queries import where
 from asnutil.compare.ranges import Range, Ranges, Span, can_bound
 from asnutil.db2.database import SqlError
+from asnutil.db2.sql import literals
 from asnutil.db2.values import RANGE_KINDS, Values
 
 Conditions = dict[Operand, list[str]]  # between them they select no row twice
 
-MARKS = "'00' AND '04'"  # the checksums that end a stretch: 1 in 64, in any collation
+STRETCH_ROWS = 64  # on average
 SMALL_TABLE = 1000  # rows
 BUCKET_ROWS = 256  # at most, until there are too many buckets
-_RARE_MARKS = "'000' AND '004'"  # 1 in 1,024
+_LONG_STRETCH_ROWS = 1024  # in a range of very many rows
 _MANY_ROWS = 2_000_000
 _BUCKET_DIGITS = 4
 _MOST_LISTED = 10_000
@@ -29,7 +29,7 @@ class _Stretch(NamedTuple):
     """Neighbouring rows, up to one that its checksum picks. So both sides cut at the same rows without being told."""
 
     end: Values
-    checksum: str  # of that row
+    checksum: str | int  # of that row
     total: int
 
 
@@ -42,7 +42,7 @@ def is_equal(pair: Pair, ranges: Ranges, part: Range) -> bool:
 
     def total(operand: Operand) -> int:
         rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
-        [(summed,)] = operand.all(f"SELECT SUM({addend(operand.db.platform, pair.checksum(operand))}) FROM {rows}")
+        [(summed,)] = operand.all(f"SELECT SUM({pair.addend(operand, pair.checksum(operand))}) FROM {rows}")
         return int(summed or 0)
 
     source, target = pair.both(total)
@@ -77,10 +77,10 @@ def _stretches(pair: Pair, operand: Operand, ranges: Ranges, part: Range) -> lis
     rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
     # With its ORDER BY this is not merged into the outer selects, which would each work X out again.
     hashed = f"SELECT {key}, {pair.checksum(operand)} AS X FROM {rows} ORDER BY {key}"
-    running = f"SUM({addend(operand.db.platform, 'X')}) OVER (ORDER BY {key})"
+    running = f"SUM({pair.addend(operand, 'X')}) OVER (ORDER BY {key})"
     summed = f"SELECT {key}, X, {running} AS S FROM ({hashed}) AS H"
-    marks = MARKS if part.rows <= _MANY_ROWS else _RARE_MARKS
-    sql = f"SELECT {operand.listed(pair.key)}, X, S FROM ({summed}) AS R WHERE X BETWEEN {marks} ORDER BY {key}"
+    is_end = pair.hash.is_mark("X", STRETCH_ROWS if part.rows <= _MANY_ROWS else _LONG_STRETCH_ROWS)
+    sql = f"SELECT {operand.listed(pair.key)}, X, S FROM ({summed}) AS R WHERE {is_end} ORDER BY {key}"
     stretches, before = [], 0
     for some in operand.select(sql):
         *columns, checksums, sums = zip(*some, strict=True)
@@ -97,7 +97,7 @@ def _in_one_order(source: list[_Stretch], target: list[_Stretch]) -> bool:
     return list(dict.fromkeys(ours)) == list(dict.fromkeys(theirs))
 
 
-def _unmatched(stretches: list[_Stretch], matched: set[tuple[str, int]], whole: Span) -> list[Span]:
+def _unmatched(stretches: list[_Stretch], matched: set[tuple[str | int, int]], whole: Span) -> list[Span]:
     """Neighbours make one span. The rows after the last stretch have no sum, so they are always among them."""
     spans, rest = [], whole
     last_unmatched = None
@@ -112,13 +112,13 @@ def _unmatched(stretches: list[_Stretch], matched: set[tuple[str, int]], whole: 
 
 
 def _by_buckets(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
-    """By the checksum's first digits. That needs no order, but finding the rows of a bucket takes a second scan."""
+    """By the checksum's first bits. That needs no order, but finding the rows of a bucket takes a second scan."""
     digits = next((n for n in range(1, _BUCKET_DIGITS) if 16**n * BUCKET_ROWS >= part.rows), _BUCKET_DIGITS)
 
-    def sums(operand: Operand) -> dict[str, int]:
+    def sums(operand: Operand) -> dict[str | int, int]:
         rows = f"{operand.rows}{where(ranges.condition(operand, part.span))}"
         hashed = f"SELECT {pair.checksum(operand)} AS X FROM {rows}"
-        each = f"SELECT SUBSTR(X, 1, {digits}) AS B, {addend(operand.db.platform, 'X')} AS A FROM ({hashed}) AS H"
+        each = f"SELECT {pair.hash.bucket('X', digits)} AS B, {pair.addend(operand, 'X')} AS A FROM ({hashed}) AS H"
         sql = f"SELECT B, SUM(A) FROM ({each}) AS R GROUP BY B"
         return {bucket: int(total) for some in operand.select(sql) for bucket, total in some}
 
@@ -128,13 +128,13 @@ def _by_buckets(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
         return nothing(pair)
     if len(buckets) > min(16**digits // 2, _MOST_LISTED):
         return everything(pair, ranges, part)
-    listed = ", ".join(f"'{bucket}'" for bucket in buckets)
-    return {
-        operand: [
-            all_of(ranges.condition(operand, part.span), f"SUBSTR({pair.checksum(operand)}, 1, {digits}) IN ({listed})")
-        ]
-        for operand in pair.operands
-    }
+    listed = literals(buckets)
+
+    def in_buckets(operand: Operand) -> str:
+        bucket = pair.hash.bucket(pair.checksum(operand), digits)
+        return all_of(ranges.condition(operand, part.span), f"{bucket} IN ({listed})")
+
+    return {operand: [in_buckets(operand)] for operand in pair.operands}
 
 
 def small_and_equal(pairs: Sequence[Pair]) -> dict[Pair, int]:
@@ -145,7 +145,7 @@ def small_and_equal(pairs: Sequence[Pair]) -> dict[Pair, int]:
         for n, pair in enumerate(pairs):
             operand = pair.source if first.role == "source" else pair.target
             hashed = f"SELECT {pair.checksum(operand)} AS X FROM {operand.rows} FETCH FIRST {SMALL_TABLE + 1} ROWS ONLY"
-            selects.append(f"SELECT {n}, COUNT(*), SUM({addend(operand.db.platform, 'X')}) FROM ({hashed}) AS H")
+            selects.append(f"SELECT {n}, COUNT(*), SUM({pair.addend(operand, 'X')}) FROM ({hashed}) AS H")
             operand.fetched += 1
         rows = first.db.execute(f"{' UNION ALL '.join(selects)} FOR READ ONLY").rows
         return {n: (count, int(total or 0)) for n, count, total in rows}

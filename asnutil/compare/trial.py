@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from asnutil.compare.checksums import addend, checksum, is_long, is_short_decimal
+from asnutil.compare.checksums import checksum, is_long, is_short_decimal
+from asnutil.compare.hashes import HASH8, MD5, Hash
 from asnutil.compare.pairs import Operand, Pair
 from asnutil.db2.database import Row, SqlError
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import DataType, Platform
 from asnutil.db2.sql import quoted
 from asnutil.db2.values import MAX_DIGITS, Form, form_of, kind_of
+
+HASHES: tuple[Hash, ...] = (HASH8, MD5)  # the quickest first
 
 _TEXTS = ("", " ", "a", "A", "a ", "N", "a;", "[!|^]", "\xe9", "x" * 40 + "1", "x" * 40 + "2")
 _BYTES = ("''", "'00'", "'0000'", "'20'", "'40'", "'FF'")
@@ -34,13 +37,13 @@ _KNOWN: dict[str, tuple[DataType, tuple[str, ...]]] = {
 
 
 class Trials:
-    """Each kind of value is tried once for two servers, and all that a pair needs in one query."""
+    """Each kind of value is tried once for two servers and a hash, and all that a pair needs in one query."""
 
     def __init__(self) -> None:
-        self._objections: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
+        self._objections: dict[tuple[str, str, Hash], dict[str, str]] = defaultdict(dict)
 
-    def objection(self, pair: Pair) -> str:
-        """Why this pair's checksums cannot be trusted, or nothing."""
+    def choose_hash(self, pair: Pair) -> str:
+        """Give the pair the quickest hash that passes. If none does, say why its checksums cannot be trusted."""
         kinds = set()
         for n, form in enumerate(pair.forms):
             types = [operand.types[n] for operand in pair.operands]
@@ -48,7 +51,15 @@ class Trials:
                 shown = " and ".join(dict.fromkeys(str(type or "unknown") for type in types))
                 return f"there is none for {pair.source.names[n]}, whose type is {shown}"
             kinds |= _kinds(form, types)
-        known = self._objections[pair.source.db.name, pair.target.db.name]
+        for hash in HASHES:
+            if all(operand.db.platform in hash.platforms for operand in pair.operands):
+                pair.hash = hash
+                if not (objection := self._objection(pair, kinds)):
+                    break
+        return objection
+
+    def _objection(self, pair: Pair, kinds: set[str]) -> str:
+        known = self._objections[pair.source.db.name, pair.target.db.name, pair.hash]
         if new := sorted(kinds - known.keys()):
             known.update(_try(pair, new))
         return next((known[kind] for kind in sorted(kinds) if known[kind]), "")
@@ -71,10 +82,10 @@ def _kinds(form: Form, types: list[DataType | None]) -> set[str]:
 
 def _try(pair: Pair, kinds: Sequence[str]) -> dict[str, str]:
     def answers(operand: Operand) -> list[Row] | SqlError:
-        platform = operand.db.platform
+        each = (_known_rows(pair.hash, operand.db.platform, kind, number) for number, kind in enumerate(kinds))
+        known = " UNION ALL ".join(each)
+        sql = f"SELECT KIND, X, {pair.addend(operand, 'X')} FROM ({known}) AS ASNUTIL_KNOWN ORDER BY KIND, N"
         try:
-            known = " UNION ALL ".join(_known_rows(platform, kind, number) for number, kind in enumerate(kinds))
-            sql = f"SELECT KIND, X, {addend(platform, 'X')} FROM ({known}) AS ASNUTIL_KNOWN ORDER BY KIND, N"
             return list(operand.db.execute(sql).rows)
         except SqlError as error:
             return error
@@ -91,13 +102,13 @@ def _rows(kind: str) -> list[tuple[str, str]]:
     return [("NULL", "NULL"), *((value, "NULL") for value in values), *(("NULL", value) for value in values)]
 
 
-def _known_rows(platform: Platform, kind: str, number: int) -> str:
+def _known_rows(hash: Hash, platform: Platform, kind: str, number: int) -> str:
     type, _ = _KNOWN[kind]
     rows = " UNION ALL ".join(
         f"SELECT {n}, CAST({a} AS {type}), CAST({b} AS {type}) FROM {dialect(platform).UNICODE_DUMMY}"
         for n, (a, b) in enumerate(_rows(kind))
     )
-    hashed = checksum(platform, [("A", form_of(type)), ("B", form_of(type))])
+    hashed = checksum(hash, platform, [("A", form_of(type)), ("B", form_of(type))])
     return f"SELECT {number} AS KIND, N, {hashed} AS X FROM ({rows}) AS V (N, A, B)"
 
 

@@ -117,6 +117,7 @@ def _add_to_result(report: Report, result: Compared, pair: Pair) -> None:
             "equal": result.equal,
             **{field: getattr(result, field) for field in ("source_rows", "target_rows", *_KINDS, "truncated")},
             "method": "checksums" if pair.by_checksums else "rows",
+            "hash": pair.hash.name if pair.by_checksums else None,
             "fetched": {operand.role: operand.fetched for operand in pair.operands},
             "key": pair.key_names,
             "differences": [

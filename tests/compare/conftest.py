@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from asnutil.compare import checksums, comparer, ranges, recheck, scan
+from asnutil.compare import checksums, comparer, hashes, ranges, recheck, scan
 from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from tests.compare.tables import Tables
@@ -22,13 +22,19 @@ def tables(box, servers):
     return Tables(box, ())
 
 
+@pytest.fixture(params=["MD5", "HASH8"])
+def either(request, box):
+    """Tables on platforms that take each of the hashes."""
+    return request.getfixturevalue("tables") if request.param == "MD5" else Tables(box, ("luw", "luw"))
+
+
 @pytest.fixture
 def small(monkeypatch):
     """Ranges, stretches and buckets of a few rows, so that a small table takes every path of a large one."""
     monkeypatch.setattr(ranges, "FIRST_RANGE", 10)
     monkeypatch.setattr(ranges, "LARGEST_RANGE", 10)
     monkeypatch.setattr(ranges, "_STRAYS", 4)
-    monkeypatch.setattr(scan, "MARKS", "'0' AND '8'")
+    monkeypatch.setattr(scan, "STRETCH_ROWS", 2)
     monkeypatch.setattr(scan, "BUCKET_ROWS", 2)
     monkeypatch.setattr(recheck, "DENSE", 2)
     monkeypatch.setattr(comparer, "WATCHED_AT_ONCE", 9)
@@ -36,7 +42,8 @@ def small(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
-    monkeypatch.setattr(checksums, "WORD", "Qx7Zk2Pw9Lm")
+    for module in (hashes, checksums):
+        monkeypatch.setattr(module, "WORD", "Qx7Zk2Pw9Lm")
 
 
 @pytest.fixture(autouse=True)

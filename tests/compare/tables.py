@@ -55,5 +55,9 @@ def keys(report):
     return sorted(((d["kind"], d["key"]) for d in report.result["pairs"][0]["differences"]), key=repr)
 
 
+def hash_used(report):
+    return report.result["pairs"][0]["hash"]
+
+
 def method(report):
     return report.result["pairs"][0]["method"]

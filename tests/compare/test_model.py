@@ -100,8 +100,9 @@ def test_same_differences_as_in_memory_and_none_after_repair(tables, small, monk
 
 
 @pytest.mark.parametrize("first", ["INT", "VARCHAR(4)"])
-def test_the_ordered_pass_finds_what_a_comparison_in_memory_does(tables, small, monkeypatch, first):
+def test_the_ordered_pass_finds_what_a_comparison_in_memory_does(either, small, monkeypatch, first):
     """Keys with nulls take buckets, so these have none. They have two columns, and duplicates."""
+    tables = either
     monkeypatch.setattr(ranges, "LARGEST_RANGE", 40)
     tables.create(f"K {first}, K2 INT, V INT", key="K, K2")
     chance = random.Random(15)

@@ -87,12 +87,15 @@ def numbers(tables, key, source="N", target="N", rows=1000, kept="1 = 1"):
     tables.on_target(f"INSERT INTO APP.T {table} SELECT {key}, {target} FROM S WHERE {kept};")
 
 
-def test_a_gap_takes_few_queries_even_with_its_recheck(tables):
-    tables.create("K BIGINT, V INT")
-    numbers(tables, "N", rows=3000, kept="N NOT BETWEEN 1001 AND 2200")
+@pytest.mark.parametrize(("type", "key", "queries"), [("BIGINT", "N", 8), ("CHAR(19)", "DIGITS(N)", 9)])
+def test_a_gap_takes_few_queries_even_with_its_recheck(tables, monkeypatch, type, key, queries):
+    """A count, a pass, a fetch and a recheck on each side. The target may sort text elsewhere, so it is asked by key."""
+    monkeypatch.setattr(ranges, "FIRST_RANGE", 100)
+    tables.create(f"K {type}, V INT")
+    numbers(tables, key, rows=3000, kept="N NOT BETWEEN 1001 AND 2200")
     report = tables.diff("DEBUG=Y")
     assert counts(report) == (1200, 0, 0)
-    assert sum("ASNUTIL_ROWS" in message.text for message in report.messages) == 8  # count, pass, fetch, recheck
+    assert sum("ASNUTIL_ROWS" in message.text for message in report.messages) == queries
 
 
 def test_equal_tables_move_no_rows(tables):
@@ -107,6 +110,15 @@ def test_keys_that_sort_differently_everywhere_are_not_all_fetched(tables, ebcdi
     numbers(tables, "SUBSTR(HEX(HASH(VARCHAR(N), 0)), 1, 6)", target="NULLIF(N, 777)")
     report = tables.diff()
     assert counts(report) == (0, 0, 1)
+    assert max(report.result["pairs"][0]["fetched"].values()) < 350
+
+
+def test_keys_with_nulls_are_not_all_fetched(either, monkeypatch):
+    monkeypatch.setattr(scan, "BUCKET_ROWS", 10)
+    either.create("K INT, V INT")
+    numbers(either, "NULLIF(N, 5)", target="NULLIF(N, 777)")
+    report = either.diff()
+    assert keys(report) == [("changed", (777,))]
     assert max(report.result["pairs"][0]["fetched"].values()) < 350
 
 
@@ -138,8 +150,9 @@ def test_ranges_given_by_hand_miss_nothing_in_unlike_collations(tables, small, e
 
 
 @pytest.mark.parametrize("key", ["N", "N * N * N", "VARCHAR(N)", "CASE WHEN N < 9 THEN -N * 99999999 ELSE N END"])
-def test_only_unequal_stretches_are_fetched(tables, monkeypatch, key):
-    monkeypatch.setattr(scan, "MARKS", "'0' AND '1'")
+def test_only_unequal_stretches_are_fetched(either, monkeypatch, key):
+    tables = either
+    monkeypatch.setattr(scan, "STRETCH_ROWS", 16)
     monkeypatch.setattr(ranges, "FIRST_RANGE", 500)
     tables.create(f"K {'VARCHAR(9)' if 'CHAR' in key else 'BIGINT'}, V INT")
     numbers(tables, key, target="NULLIF(N, 777)")

@@ -3,7 +3,7 @@
 import pytest
 
 from asnutil.sandbox.sql.functions import FUNCTIONS
-from tests.compare.tables import Tables, counts, keys, method
+from tests.compare.tables import Tables, counts, hash_used, keys, method
 
 LONG = "x" * 3000
 NOON = "2027-01-04-12.00.00"
@@ -29,26 +29,26 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("path", ["checksums", "rows"])
+@pytest.mark.parametrize("hash", ["HASH8", "MD5", None])
 @pytest.mark.parametrize(("source", "target", "equal", "different"), CASES, ids=lambda case: str(case)[:16])
-def test_values(box, small, monkeypatch, path, source, target, equal, different):
+def test_values(box, small, monkeypatch, hash, source, target, equal, different):
     tables = Tables(box, ("luw", "luw"))
     pairs = list(enumerate([*different, *equal, (None, None)]))
     sides = ([(k * 100, pair[side]) for k, pair in pairs] for side in (0, 1))
     tables.create(f"K INT, V {source}", *sides, f"K INT, V {target}")
-    if path == "rows":
-        monkeypatch.delitem(FUNCTIONS, "HASH")
+    for lacking in {"HASH8": (), "MD5": ("HASH8",), None: ("HASH8", "HASH")}[hash]:
+        monkeypatch.delitem(FUNCTIONS, lacking)
     report = tables.diff(rc=8)
     assert keys(report) == [("changed", (k * 100,)) for k in range(len(different))]
-    assert method(report) == path
-    assert ("ASNU705I" in report.ids) == (path == "rows")
-    if path == "checksums":
+    assert (hash_used(report), "ASNU705I" in report.ids) == (hash, hash is None)
+    if hash:
         # Each pair alone in a table: no neighbour's difference can give it away.
         for pair in different:
             tables.fill([(1, pair[0])], [(1, pair[1])])
             assert counts(tables.diff()) == (0, 0, 1)
-            tables.repair()
-            tables.diff(rc=0)
+            if hash == "MD5":
+                tables.repair()
+                tables.diff(rc=0)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +65,9 @@ def test_values(box, small, monkeypatch, path, source, target, equal, different)
         ([], [], (0, 0, 0)),
     ],
 )
-def test_shifted_swapped_and_duplicate(tables, source, target, found):
-    tables.create("K INT, A VARCHAR(9), B VARCHAR(9)", source, target)
-    report = tables.diff()
+def test_shifted_swapped_and_duplicate(either, source, target, found):
+    either.create("K INT, A VARCHAR(9), B VARCHAR(9)", source, target)
+    report = either.diff()
     assert (counts(report), method(report)) == (found, "checksums")
 
 
@@ -84,11 +84,11 @@ def test_a_float_does_not_round_the_number_opposite(tables, type, equal, differe
     assert "cannot hold" in tables.repair(rc=8).text
 
 
-def test_a_row_wider_than_one_concatenation(tables):
+def test_a_row_wider_than_one_concatenation(either):
     columns = "K INT, " + ", ".join(f"V{n} VARCHAR(250)" for n in range(30))
     row = ["*" * 250] * 30
-    tables.create(columns, [(1, *row)], [(1, *row[:-1], "*" * 249 + "x")])
-    assert (counts(report := tables.diff()), method(report)) == ((0, 0, 1), "checksums")
+    either.create(columns, [(1, *row)], [(1, *row[:-1], "*" * 249 + "x")])
+    assert (counts(report := either.diff()), method(report)) == ((0, 0, 1), "checksums")
 
 
 def test_floats_of_unlike_machines_are_compared_as_rows(tables):
@@ -119,6 +119,26 @@ def test_a_faulty_hash_is_not_trusted(tables, monkeypatch, fault, reason):
     report = tables.diff()
     assert (counts(report), method(report)) == ((0, 0, 1), "rows")
     assert reason in report.text
+
+
+@pytest.mark.parametrize(("orders", "hash"), [(("big", "big"), "HASH8"), (("big", "little"), "MD5")])
+def test_hash8_is_used_only_between_machines_of_one_byte_order(box, monkeypatch, orders, hash):
+    tables, usual, order_of = Tables(box, ("luw", "luw")), FUNCTIONS["HASH8"], {}
+
+    def hash8(context, *arguments):
+        if context not in order_of:
+            order_of[context] = orders[len(order_of)]
+        number = usual(context, *arguments)
+        return context.call(as_read, number.type, number, given=(order_of[context],))
+
+    def as_read(order, number):
+        return int.from_bytes(number.to_bytes(8, signed=True), order, signed=True)
+
+    tables.create("K INT, V INT", [(1, 1), (2, 2)], [(1, 1), (2, 3)])
+    monkeypatch.setitem(FUNCTIONS, "HASH8", hash8)
+    report = tables.diff()
+    assert (keys(report), hash_used(report)) == ([("changed", (2,))], hash)
+    assert "ASNU705I" not in report.ids
 
 
 def test_substitution_characters_prove_nothing(tables, monkeypatch):

@@ -8,7 +8,7 @@ from typing import Any
 from asnutil.db2.model import INTEGERS, DataType
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.context import Context
-from asnutil.sandbox.sql.typed_sql import INTEGER, Expr
+from asnutil.sandbox.sql.typed_sql import BIGINT, INTEGER, Expr
 from asnutil.sandbox.sql.values import EXACT, as_bytes, is_binary, is_string
 
 _ALGORITHMS = ("md5", "sha1", "sha256", "sha512")  # z/OS lacks the last
@@ -37,6 +37,21 @@ def _named_hash(algorithm: int) -> Callable[..., Expr]:
         return digest._replace(type=DataType("BINARY", digest.type.length))
 
     return named
+
+
+def hash8(context: Context, value: Expr, algorithm: Expr | None = None) -> Expr:
+    """IBM does not publish the algorithm, so these are other numbers than Db2's."""
+    import hashlib
+
+    if context.platform == "zos":
+        raise Rejected(-440, "Db2 for z/OS has no HASH8", "42884")
+    if algorithm and algorithm.constant:
+        raise Rejected(-171, "HASH8 has only the algorithm 0")
+    return context.call(_as_bigint, BIGINT, context.text(value), given=(hashlib.sha256,))
+
+
+def _as_bigint(start: Callable[..., Any], data: str | bytes) -> int:
+    return int.from_bytes(_digest(start, data)[:8], signed=True)
 
 
 @lru_cache
@@ -76,6 +91,7 @@ def _normalized(number: str) -> str:
 
 FUNCTIONS: dict[str, Callable[..., Expr]] = {
     "HASH": hashed,
+    "HASH8": hash8,
     "HASH_MD5": _named_hash(0),
     "HASH_SHA1": _named_hash(1),
     "HASH_SHA256": _named_hash(2),
