@@ -1,6 +1,8 @@
 """ASNTDIFF beside reladiff on one PostgreSQL server, shape by shape. Then its memory, and many small tables.
 
-Usage: python bench/compare.py [--rows N] [--times N] [--shapes a,b] [rival] [memory] [small] [sandbox]
+Each hash has its own figures: HASH8 is what two LUW servers get, and MD5 what a site with z/OS gets.
+
+Usage: python bench/compare.py [--rows N] [--times N] [--shapes a,b] [--hashes a,b] [rival] [memory] [small] [sandbox]
 """
 
 import argparse
@@ -13,6 +15,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +24,7 @@ from measure import Measure, asnutil, installed, process
 from postgres import server
 
 DIFFERENCES = 100
+CHANGES = {"equal": "equal tables", "scattered": f"{DIFFERENCES} differences", "gap": "a gap", "all": "all rows differ"}
 # Each column's type, and its value in row n.
 USUAL = {
     "BRANCH": ("INTEGER", "n % 997"),
@@ -33,6 +37,7 @@ USUAL = {
 }
 WIDE = {f"{name}{copy or ''}": column for copy in range(17) for name, column in USUAL.items()}
 NUMBER = {"ID": ("BIGINT", "n")}
+TEXT = {"ID": ("VARCHAR(20)", "'K' || LPAD((n * 7)::text, 9, '0')")}
 
 
 class Shape(NamedTuple):
@@ -48,11 +53,12 @@ SHAPES = {
     "dense": Shape(NUMBER),
     "composite": Shape({"REGION": ("INTEGER", "n / 20000"), "ID": ("BIGINT", "n % 20000")}),
     "bunched": Shape({"ID": ("BIGINT", "n / 10000 * 1000000000::bigint + n % 10000")}),
-    "text": Shape({"ID": ("VARCHAR(20)", "'K' || LPAD((n * 7)::text, 9, '0')")}),
+    "text": Shape(TEXT),
     "timestamp": Shape({"ID": ("TIMESTAMP", "TIMESTAMP '2020-01-01' + n * INTERVAL '0.731 second'")}, has_rival=False),
     "wide": Shape(NUMBER, WIDE, share=0.1),
     "different": Shape(NUMBER, share=0.25, changes=("all",)),
     "gap": Shape(NUMBER, changes=("gap",)),
+    "textgap": Shape(TEXT, changes=("gap",)),
     "link": Shape(NUMBER, changes=("equal", "scattered", "gap"), delay=0.02),
 }
 
@@ -132,11 +138,11 @@ class Bench:
         )
         return Run(measure, self._cpu() - before, int(queries), int(moved))
 
-    def ours(self, address, expected, more="LIVE=N"):
-        os.environ["BENCH_POSTGRES"] = address
+    def ours(self, address, expected, hash, more="LIVE=N"):
+        os.environ.update(BENCH_POSTGRES=address, BENCH_HASH=hash)
         parm = parameters("a", "b", ", ".join(self.shape.key), f"MAXDIFF=0 {more}")
         run = self._run([sys.executable, Path(__file__).with_name("postgres.py"), parm], (0, 8))
-        check(run.measure, expected)
+        check(run.measure, expected, hash)
         return run
 
     def reladiff(self, address, expected, threads):
@@ -162,10 +168,10 @@ def parameters(source, target, key, more):
     return " ".join(["SOURCE_SERVER=DB2A TARGET_SERVER=DB2B FORMAT=JSON", *selects, more])
 
 
-def check(measure, expected):
+def check(measure, expected, hash):
     result = json.loads(measure.output)["result"]
     assert result["changed"] + result["source_only"] == expected and not result["target_only"], measure.output[:3000]
-    assert result["pairs"][0]["method"] == "checksums", measure.output[:3000]
+    assert result["pairs"][0]["hash"] == hash, measure.output[:3000]
 
 
 def delayed(address, seconds):
@@ -194,10 +200,9 @@ def median(runs):
 
 
 def rival(bench, options):
-    costs = "     time    CPU queries   moved  MiB"
-    print(f"ASNTDIFF with LIVE=N, and reladiff with the better of {options.threads} threads. CPU is the server's.")
-    print(f"{'shape':10} {'rows':>9} {'differ':>7} |{costs:>39} |{costs:>39} | times as fast, as cheap")
-    ratios = {"equal": [], "scattered": []}
+    print("ASNTDIFF has LIVE=N. CPU is the server's. The ratios are to reladiff.")
+    print(f"{'shape':10} {'rows':>9} {'differ':>7} {'':8}      time      CPU queries   moved  MiB  as fast  as cheap")
+    ratios = defaultdict(list)
     for name in options.shapes.split(","):
         shape = SHAPES[name]
         rows = int(options.rows * shape.share)
@@ -205,23 +210,30 @@ def rival(bench, options):
         bench.create(shape, rows)
         for kind in shape.changes:
             count = bench.change(kind)
-            ours, theirs = [], {threads: [] for threads in options.threads.split(",")}
-            for _ in range(options.times):  # in turns, so that a busy moment hits all alike
-                ours.append(bench.ours(address, count))
-                for threads, runs in theirs.items():
-                    runs += [bench.reladiff(address, count, threads)] if shape.has_rival else []
-            mine, others = median(ours), [median(runs) for runs in theirs.values() if runs]
-            line = f"{name:10} {rows:9,} {count:7,} | {mine.line(rows)} | "
-            if not others:
-                print(f"{line}reladiff cannot compare it", flush=True)
-                continue
-            best = min(others, key=lambda run: run.measure.seconds)
-            ratio = best.measure.seconds / mine.measure.seconds
-            ratios.get(kind, []).append(ratio)
-            print(f"{line}{best.line(rows)} | {ratio:4.1f} {best.cpu / mine.cpu:4.1f}", flush=True)
-    for kind, each in ratios.items():
-        if each:
-            print(f"{kind}: {min(each):.1f} to {max(each):.1f}, geometric mean {statistics.geometric_mean(each):.1f}")
+            ours, theirs = _in_turns(bench, address, count, options)
+            start = f"{name:10} {rows:9,} {count:7,}"
+            print(f"{start} reladiff {theirs.line(rows) if theirs else ' cannot compare it'}")
+            for hash, run in ours.items():
+                line = f"{'':{len(start)}} {hash:8} {run.line(rows)}"
+                if theirs:
+                    ratios[hash, kind].append(theirs.measure.seconds / run.measure.seconds)
+                    line += f" {ratios[hash, kind][-1]:8.1f} {theirs.cpu / run.cpu:9.1f}"
+                print(line, flush=True)
+    for (hash, kind), each in sorted(ratios.items()):
+        spread = f"{min(each):.1f} to {max(each):.1f} times as fast"
+        print(f"{hash}, {CHANGES[kind]}: {spread}, geometric mean {statistics.geometric_mean(each):.1f}")
+
+
+def _in_turns(bench, address, count, options):
+    """So that a busy moment hits all alike. Gives the median run with each hash, and reladiff's best if it has one."""
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for _ in range(options.times):
+        for hash in options.hashes.split(","):
+            ours[hash].append(bench.ours(address, count, hash))
+        for threads in options.threads.split(",") if bench.shape.has_rival else ():
+            theirs[threads].append(bench.reladiff(address, count, threads))
+    best = min(map(median, theirs.values()), key=lambda run: run.measure.seconds, default=None)
+    return {hash: median(runs) for hash, runs in ours.items()}, best
 
 
 def memory(bench, options):
@@ -229,7 +241,9 @@ def memory(bench, options):
         for rows in sizes:
             bench.create(SHAPES["dense"], rows)
             count = bench.change(kind)
-            print(f"{rows:,} rows, {count:,} differ, with rechecks: {bench.ours(bench.address, count, '').measure}")
+            for hash in options.hashes.split(","):
+                measure = bench.ours(bench.address, count, hash, "").measure
+                print(f"{rows:,} rows, {count:,} differ, {hash}, with rechecks: {measure}", flush=True)
 
 
 def _run_script(box, program, script, *args):
@@ -276,17 +290,18 @@ def sandbox(folder, options):
     change = f"UPDATE APP.T SET BRANCH = -1 WHERE MOD(ID, {rows // DIFFERENCES}) = 0;"
     _sandbox(box, _fill("APP.T", rows), _fill("APP.T", rows) + change)
     measure = asnutil(box, "asntdiff", parameters("APP.T", "APP.T", "ID", "LIVE=N"), codes=(8,))
-    check(measure, DIFFERENCES)
+    check(measure, DIFFERENCES, "MD5")
     print(f"Sandbox, {rows:,} rows, {DIFFERENCES} differences: {measure}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["rival", "memory", "small", "sandbox"])
-    parser.add_argument("--rows", type=int, default=300_000)
-    parser.add_argument("--largest", type=int, default=1_000_000, help="the rows of the memory test")
+    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--largest", type=int, default=400_000, help="the rows of the memory test")
     parser.add_argument("--times", type=int, default=1, help="take the median of so many runs")
-    parser.add_argument("--threads", default="1,2", help="reladiff's")
+    parser.add_argument("--threads", default="2", help="reladiff's; of several, such as 1,2, the best counts")
+    parser.add_argument("--hashes", default="HASH8,MD5", help="ASNTDIFF's")
     parser.add_argument("--shapes", default=",".join(SHAPES))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

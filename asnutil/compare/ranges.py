@@ -53,6 +53,24 @@ class Span(NamedTuple):
     with_low: bool = True
     with_high: bool = False
 
+    @property
+    def fixed(self) -> int:
+        """How many of the first columns have one value all through it."""
+        low = self.low if self.with_low else self.low[:-1]
+        high = self.high if self.with_high else self.high[:-1]
+        return next((n for n, (a, b) in enumerate(zip(low, high, strict=False)) if a != b), min(len(low), len(high)))
+
+    def pieces(self) -> list["Span"]:
+        """From (1, 999) to (2, 3) an index reads all of 1 and 2, unless it is asked for each end apart."""
+        first, last = self.low[: self.fixed + 1], self.high[: self.fixed + 1]
+        if first in (self.low, last) or last == self.high:
+            return [self]
+        return [
+            self._replace(high=first, with_high=True),
+            Span(first, last, with_low=False),
+            self._replace(low=last, with_low=True),
+        ]
+
 
 class Range(NamedTuple):
     span: Span
@@ -66,13 +84,10 @@ def can_bound(value: Value) -> bool:
 
 def between(pair: Pair, operand: Operand, span: Span, nullable: Collection[int] = ()) -> str:
     """A condition that an index on the key can serve. A null in one of the `nullable` columns sorts first."""
-    shared = 0
-    while shared < min(len(span.low), len(span.high)) - 1 and span.low[shared] == span.high[shared]:
-        shared += 1
 
     def beyond(bound: Values, sign: str, inclusive: bool) -> str:
         sql = ""
-        for n, value in reversed(list(zip(pair.key, bound, strict=False))[shared:]):
+        for n, value in reversed(list(zip(pair.key, bound, strict=False))[span.fixed :]):
             column, constant = f"C{n}", pair.constant(operand, n, value)
             if sql:
                 sql = f"{column} {sign}= {constant} AND ({column} {sign} {constant} OR {sql})"
@@ -82,7 +97,7 @@ def between(pair: Pair, operand: Operand, span: Span, nullable: Collection[int] 
                 sql = f"({sql} OR {column} IS NULL)"
         return sql
 
-    same = pair.key_is(operand, span.low[:shared])
+    same = pair.key_is(operand, span.low[: span.fixed])
     return all_of(same, beyond(span.low, ">", span.with_low), beyond(span.high, "<", span.with_high))
 
 

@@ -66,7 +66,8 @@ def unequal(pair: Pair, ranges: Ranges, part: Range) -> Conditions:
         return everything(pair, ranges, part)
     conditions = {}
     for operand, stretches in zip(pair.operands, (source, target), strict=True):
-        terms = (ranges.condition(operand, span) for span in _unmatched(stretches, matched, part.span))
+        spans = _unmatched(stretches, matched, part.span)
+        terms = (" OR ".join(ranges.condition(operand, piece) for piece in span.pieces()) for span in spans)
         conditions[operand] = [any_of(some) for some in batches(terms, MOST_TERMS)]
     return conditions
 

@@ -1,6 +1,7 @@
 """Ranges of keys: progress, resuming, splitting, collations, and how much is fetched."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -89,7 +90,7 @@ def numbers(tables, key, source="N", target="N", rows=1000, kept="1 = 1"):
 
 @pytest.mark.parametrize(("type", "key", "queries"), [("BIGINT", "N", 8), ("CHAR(19)", "DIGITS(N)", 9)])
 def test_a_gap_takes_few_queries_even_with_its_recheck(tables, monkeypatch, type, key, queries):
-    """A count, a pass, a fetch and a recheck on each side. The target may sort text elsewhere, so it is asked by key."""
+    """A count, a pass, a fetch and a recheck on each side. Text may sort elsewhere, so the target is asked by key."""
     monkeypatch.setattr(ranges, "FIRST_RANGE", 100)
     tables.create(f"K {type}, V INT")
     numbers(tables, key, rows=3000, kept="N NOT BETWEEN 1001 AND 2200")
@@ -211,3 +212,20 @@ def test_bounds_that_hold_no_row_prove_nothing(tables, parm, rc):
     rows = [("2027-06-01-12.00.00", 9, "m")]
     tables.create("K TIMESTAMP, N INT, C CHAR(1)", rows, rows)
     tables.diff(parm, rc=rc)
+
+
+def test_the_pieces_of_a_span_hold_each_of_its_keys_once():
+    def holds(span, key):
+        low, high = key[: len(span.low)], key[: len(span.high)]
+        from_low = not span.low or low > span.low or (span.with_low and low == span.low)
+        return from_low and (not span.high or high < span.high or (span.with_high and high == span.high))
+
+    every = list(product(range(3), repeat=3))
+    bounds = sorted({key[:length] for key in every[::2] for length in range(4)})
+    spans = [ranges.Span(*ends) for ends in product(bounds, bounds, (True, False), (True, False))]
+    in_pieces = [span for span in spans if span.low < span.high and len(span.pieces()) > 1]
+    assert len(in_pieces) > 500
+    for span in in_pieces:
+        assert [key for piece in span.pieces() for key in every if holds(piece, key)] == [
+            key for key in every if holds(span, key)
+        ]
