@@ -139,11 +139,14 @@ class Foreseen(PlannedCatalog):
             raise ValueError(f"{table} has the column {there[0]} already")
         self.put(reduce(altered, ddl.alterations, table))
         self.added_columns.setdefault(key_of(table), []).extend(added)
-        for change in ddl.alterations:
-            if isinstance(change, st.DropKey | st.SetEnforced) and not getattr(change, "enforced", False):
-                gone = (key_of(table), change.name)
-                self.foreign_keys[:] = [key for key in self.foreign_keys if (key.child, key.name) != gone]
+        self._stop_enforcing(key_of(table), ddl.alterations)
         self._refer(key_of(table), ddl.foreign_keys)
+
+    def _stop_enforcing(self, child: Key, changes: Sequence[st.Alteration]) -> None:
+        names = {change.name for change in changes if isinstance(change, st.DropKey)}
+        names |= {change.name for change in changes if isinstance(change, st.SetEnforced) and not change.enforced}
+        if names:
+            self.foreign_keys[:] = [key for key in self.foreign_keys if key.child != child or key.name not in names]
 
     def _drop(self, ddl: st.Drop) -> None:
         if ddl.kind == "TABLE":
