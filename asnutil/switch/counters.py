@@ -175,11 +175,11 @@ def exhausted(db: Database, counter: Counter, value: int) -> Finding:
 
 
 def steps(db: Database, restarts: Sequence[Restart]) -> list[Step]:
-    """Locks, guards and restarts, with no COMMIT. The guards come first, so that a script fails before any DDL."""
+    """Locks, guards and restarts, with no COMMIT. A sequence cannot be locked, so each guard is next to its restart."""
     tables = [qualified(counter.schema, counter.name) for counter, _ in restarts if counter.column]
     planned = [Step(f"LOCK TABLE {table} IN EXCLUSIVE MODE") for table in tables]
-    planned += [guard(db.server, [catalog.counter_unchanged(db, counter)]) for counter, _ in restarts]
     for counter, value in restarts:
+        planned.append(guard(db.server, [catalog.counter_unchanged(db, counter)]))
         planned.append(Step(ddl.restart(counter, value), "restart", f"{counter} with {value}", (_RUN_ONCE,)))
         if not counter.column and not catalog.shows_restarts(db) and value != values.last_value(counter):
             # Only a value that is drawn puts the restart into the catalog, where the next switch looks for it.

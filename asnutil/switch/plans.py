@@ -63,7 +63,7 @@ def at_new_site(moves: Sequence[Move], restarts: Sequence[Restart]) -> Plan:
     db = apply.db
     restarted = catalog.counters_restarted(db, [restart.counter for restart in restarts])
     guards, steps, undo = [guard(db.server, identity(apply.control))], counters.steps(db, restarts), []
-    for capture, waiting in _by_capture(moves).items():
+    for capture, waiting in to_start(moves).items():
         # The tables are equal, so this start leaves no gap and needs no load.
         subs = (standing(each)._replace(load_phase=LoadPhase.NONE, was_active=False) for each in waiting)
         starts = Signalling(capture, CAPSTART, subs, restarted)
@@ -75,8 +75,8 @@ def at_new_site(moves: Sequence[Move], restarts: Sequence[Restart]) -> Plan:
     return _plan(apply, purpose, guards, steps, undo)
 
 
-def _by_capture(moves: Sequence[Move]) -> dict[QCapture, list[Subscription]]:
-    """The ways back that are yet to be started."""
+def to_start(moves: Sequence[Move]) -> dict[QCapture, list[Subscription]]:
+    """The ways back that are yet to be started, by their Q Capture."""
     found: dict[QCapture, dict[str, Subscription]] = defaultdict(dict)
     for back in (each for move in moves for each in move.back):
         assert back.queue_map.capture

@@ -57,7 +57,7 @@ class Switch:
         self._watches: list[quiet.Watch] = []
         self._evidence = ""
         shortest = min(engine.monitor_interval for move in self.moves for engine in (move.capture, move.apply))
-        self._every = min(POLL, max(shortest / 4, timedelta(seconds=0.25)).total_seconds())
+        self._every = min(POLL, max(shortest / 2, timedelta(seconds=0.25)).total_seconds())
 
     @property
     def _running(self) -> list[Move]:
@@ -164,7 +164,9 @@ class Switch:
         for move in self.moves:
             expected = drift.expected_tables(move.capture.db, self._request.tables)
             self._counters.add(move.capture.db, move.forward, {owner for owner, _ in expected})
-        self.restarts = self._counters.restarts(in_use=not self._running)
+        # The counters are restarted with the start of the way back, and before the stop.
+        is_turned = not self._running and not plans.to_start(self.moves)
+        self.restarts = self._counters.restarts(in_use=is_turned)
         self.findings += self._counters.findings
         self._evidence = f"to restart: {len(self.restarts)} of {len(self._counters)}"
 

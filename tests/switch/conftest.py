@@ -43,15 +43,15 @@ def _build(folder, platform):
         ("B", "A", "HAS LOAD PHASE N START AUTOMATICALLY NO"),
     ):
         name = source + target
-        queues = f'ADMINQ "ADMIN" RECVQ "{name}" SENDQ "{name}" HEARTBEAT INTERVAL 5'
+        queues = f'ADMINQ "ADMIN" RECVQ "{name}" SENDQ "{name}" HEARTBEAT INTERVAL 5000'
         script = [f"CREATE REPLQMAP {name} USING {queues};"]
         for table in ("T", "ORDERS"):
             what = f"SUBNAME {name}_{table} APP.{table} OPTIONS {options} EXIST TARGET NAME APP.{table}"
             script.append(f"CREATE QSUB USING REPLQMAP {name} ({what});")
         sites.clp("\n".join(script), source, target)
     for db in "AB":
-        sites.capture("monitor_interval=20000", db)
-        sites.apply("monitor_interval=20000", db)
+        sites.capture("monitor_interval=10000", db)
+        sites.apply("monitor_interval=10000", db)
     for _ in range(3):
         sites.write("A")
     return sites.box.path
