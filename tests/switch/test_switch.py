@@ -107,10 +107,11 @@ def test_what_is_left_behind_on_purpose_is_no_fault(pair):
 
 
 @pytest.mark.parametrize(
-    "command, check", [("sandbox queue AB hold", "arrived"), ("asnqccmd capture_server=B stop", "quiet")]
+    "command, check", [("sandbox queue AB hold", "arrived"), ("asnqccmd capture_server=B stop", "definitions")]
 )
 def test_a_channel_or_an_engine_that_is_down_stops_nothing(pair, command, check):
     pair.command(command)
+    pair.command("sandbox wait 60")
     report = pair.switch("WAIT=60 RUNNOW=Y", rc=8)
     assert failed_check(report) == [check]
     assert pair.all_states() == RUNNING
