@@ -4,12 +4,17 @@ Db2 hashes stored bytes, so a row is first written as text that no other row has
 """
 
 from collections.abc import Sequence
+from random import SystemRandom
+from string import ascii_letters, digits
 from typing import NamedTuple
 
-from asnutil.compare.hashes import MD5, WORD, Hash
+from asnutil.compare.hashes import MD5, Hash
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Platform
 from asnutil.db2.values import Form
+
+# A string ends at this word, and a null string is this word. No stored value can foresee it, so none is escaped.
+WORD = "".join(SystemRandom().choices(ascii_letters + digits, k=11))
 
 _LONG = 500  # a longer string enters the row as its own hash
 _WIDEST = 3900  # of a concatenation that is a VARCHAR on every server
@@ -69,6 +74,8 @@ def _hashed(hash: Hash, platform: Platform, fields: list[_Field]) -> str:
         digests = (hash.digest(_hashed(hash, platform, group)) for group in groups)
         return _hashed(hash, platform, [_Field(digest, _SHORT_FIELD) for digest in digests])
     row = _joined([*(f"{field.sql} CONCAT '{field.end}'" for field in fields[:-1]), fields[-1].sql])
+    if hash.is_salted:
+        row, width = f"'{WORD}' CONCAT ({row})", width + len(WORD)
     # CAST would cut a longer row without an error.
     return hash.of(platform, f"CAST({row} AS VARCHAR({_UTF8_BYTES * width}){dialect(platform).AS_UNICODE})")
 
@@ -87,7 +94,7 @@ def _field(platform: Platform, column: str, form: Form) -> _Field:
     width = _SHORT_FIELD
     if is_long(form):
         sql = long_hash(platform, column, form)
-    elif form.kind == "text":  # it ends at the job's word, and a null is that word, so nothing needs escaping
+    elif form.kind == "text":
         return _Field(f"COALESCE({column}, ':{WORD}')", form.length + 2 * (len(WORD) + 1), f";{WORD}")
     elif form.kind == "binary":
         sql, width = f"HEX({column})", 2 * form.length + 2

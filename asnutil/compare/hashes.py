@@ -4,20 +4,16 @@ The last 44 bits of a checksum are summed, because under exclusive-or twins woul
 choose marks and buckets, so that the choice says nothing about the sums.
 """
 
-from random import SystemRandom
-from string import ascii_letters, digits
 from typing import Protocol
 
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import Platform
 
-# Drawn for each job, so no stored value can foresee it.
-WORD = "".join(SystemRandom().choices(ascii_letters + digits, k=11))
-
 
 class Hash(Protocol):
     name: str
     platforms: tuple[Platform, ...]
+    is_salted: bool  # so that two rows that collide in one job do not in the next
 
     def of(self, platform: Platform, text: str) -> str:
         """The checksum of a string."""
@@ -40,6 +36,7 @@ class Md5:
 
     name = "MD5"
     platforms: tuple[Platform, ...] = ("zos", "luw")
+    is_salted = False
 
     def of(self, platform: Platform, text: str) -> str:
         return f"HEX({dialect(platform).md5(text)})"
@@ -65,10 +62,10 @@ class Hash8:
 
     name = "HASH8"
     platforms: tuple[Platform, ...] = ("luw",)
+    is_salted = True
 
     def of(self, platform: Platform, text: str) -> str:
-        """The word is a salt: two rows that collide in one job do not in the next."""
-        return f"HASH8('{WORD}' CONCAT {text}, 0)"
+        return f"HASH8({text}, 0)"
 
     def digest(self, checksum: str) -> str:
         return f"VARCHAR({checksum})"

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from asnutil.compare import checksums, comparer, hashes, ranges, recheck, scan
+from asnutil.compare import checksums, comparer, ranges, recheck, scan
 from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from tests.compare.tables import Tables
@@ -42,8 +42,7 @@ def small(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def seeded(monkeypatch):
-    for module in (hashes, checksums):
-        monkeypatch.setattr(module, "WORD", "Qx7Zk2Pw9Lm")
+    monkeypatch.setattr(checksums, "WORD", "Qx7Zk2Pw9Lm")
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,9 @@
 
 import pytest
 
+from asnutil.compare import checksums
+from asnutil.compare.hashes import HASH8
+from asnutil.db2.values import Form
 from asnutil.sandbox.sql.functions import FUNCTIONS
 from tests.compare.tables import Tables, counts, hash_used, keys, method
 
@@ -139,6 +142,16 @@ def test_hash8_is_used_only_between_machines_of_one_byte_order(box, monkeypatch,
     report = tables.diff()
     assert (keys(report), hash_used(report)) == ([("changed", (2,))], hash)
     assert "ASNU705I" not in report.ids
+
+
+def test_each_job_salts_hash8_with_its_own_word(box, monkeypatch):
+    box.subsystem("DB2A", "luw")
+
+    def checksum_with(word):
+        monkeypatch.setattr(checksums, "WORD", word)
+        return box.sql(f"SELECT {checksums.checksum(HASH8, 'luw', [('7', Form('integer'))])} FROM SYSIBM.SYSDUMMY1;")
+
+    assert checksum_with("one") == checksum_with("one") != checksum_with("two")
 
 
 def test_substitution_characters_prove_nothing(tables, monkeypatch):
