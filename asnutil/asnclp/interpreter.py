@@ -9,13 +9,14 @@ from asnutil.asnclp import (
     harms,
     listing,
     maps,
-    pairs,
     publications,
     queues,
     session,
     signalling,
     sql_session,
+    subgroups,
     subscriptions,
+    two_way,
 )
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import Script, Work
@@ -41,14 +42,17 @@ ACTIONS: dict[str, Action] = {
             *(maps.create_pubqmap, maps.alter_pubqmap, maps.drop_pubqmap),
             *(subscriptions.create_qsub, subscriptions.alter_qsub, subscriptions.drop_qsub),
             *(publications.create_pub, publications.alter_pub, publications.drop_pub),
-            *(pairs.set_node, pairs.set_multidir_schema, pairs.set_subgroup, pairs.set_connection),
-            *(pairs.create_pair, pairs.alter_pair, pairs.drop_pair, pairs.drop_subgroup),
+            *(subgroups.set_node, subgroups.set_multidir_schema, subgroups.set_subgroup, subgroups.set_connection),
+            two_way.drop_subgroup,
             *(sql_session.set_control_server, sql_session.create_sql_control_tables),
             *(sql_session.create_registration, sql_session.drop_registration),
             *(signalling.add_column, listing.list_schemas, queues.create_mq_script, queues.validate_mq),
         )
     },
     **dict.fromkeys(("session", "sql_session", "set_nothing", "set_tables", "set_reference"), session.remember),
+    **dict.fromkeys(("create_pair", "create_peers"), two_way.create_two_way),
+    **dict.fromkeys(("alter_pair", "alter_peers"), two_way.alter_two_way),
+    **dict.fromkeys(("drop_pair", "drop_peers"), two_way.drop_two_way),
     **dict.fromkeys(("start_qsub", "stop_qsub", "load_done", "start_pub", "stop_pub"), signalling.start_or_stop),
     **dict.fromkeys(("list_qsubs", "list_pubs", "list_replqmaps", "list_pubqmaps"), listing.list_definitions),
 }

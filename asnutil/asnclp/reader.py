@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Tree, UnexpectedToken
 
 from asnutil.asnclp.refused import REFUSED, refusal
-from asnutil.asnclp.values import BARE, KINDS, MAX_SCRIPT, QUOTED
+from asnutil.asnclp.values import BARE, IDLE_SQLSTATE, KINDS, MAX_SCRIPT, QUOTED
 from asnutil.messages import AsnError, Message, nearest, some
 from asnutil.messages import asnclp as msg
 from asnutil.zos.cards import cards
@@ -33,6 +33,7 @@ _SAME_CLAUSE = {
     **dict.fromkeys(("target_name", "source_name", "prefix"), "target_name"),
     **dict.fromkeys(("all_columns", "include", "only", "exclude"), "columns"),
     "no_raw_data": "to_sendraw_iferror",
+    **dict.fromkeys(("usertable", "ccd"), "type"),
     "go_on": "stop",
     "whole_updates": "split_updates",
     "tablespace": "database",
@@ -292,8 +293,15 @@ def _command(tree: Tree[Token], words: list[_Word], messages: list[Message]) -> 
         tuple(token.value for token in tokens if token.type in KINDS),
         _clauses(tree, words, messages),
     )
+    _warn(command, words[tokens[-1].start_pos or 0].text if tokens else "", messages)
+    return command._replace(kind="map") if command.kind == "bare_map" else command
+
+
+def _warn(command: Command, last_word: str, messages: list[Message]) -> None:
+    """Of what is taken only because scripts in the wild have it."""
     if spelling := {"OKSQLSTATE": "OKSQLSTATES", "USING": "USING REPLQMAP"}.get(command.words):
         messages.append(msg.LOOSE_SPELLING(place=command.place, given=command.words, meant=spelling))
-    if command.kind == "to_error_action" and words[tokens[-1].start_pos or 0].text.strip('"').upper() == "I":
+    if command.kind == "to_error_action" and last_word.strip('"').upper() == "I":
         messages.append(msg.ERROR_ACTION_I(place=command.place))
-    return command._replace(kind="map") if command.kind == "bare_map" else command
+    if command.kind == "to_oksqlstates" and re.fullmatch(IDLE_SQLSTATE, command.values[0]):
+        messages.append(msg.NO_SQLSTATE(place=command.place, value=command.values[0]))

@@ -14,14 +14,8 @@ REFUSED = {
             "CAPTURE CHANGES",
             "FORWARDING",
         ),
-        "peer-to-peer needs triggers and version columns that are not published for this level": (
-            "SUBTYPE P",
-            "SET PEER NODE",
-        ),
         _ROWS: (
-            "TYPE CCD",
             "MANAGE TARGET CCD",
-            "CCD_KEYUPD_AS_DELINS",
             "WITH BEFORE IMAGE",
             "TYPE STOREDPROC",
             "TRGCOLS EXPRESSION",
@@ -46,7 +40,7 @@ REFUSED = {
         "asnutil drops no user table and no table space": ("DROP TARGET ALWAYS", "TABLESPACE WHEN EMPTY"),
         "a script holds only what is missing": ("FOR EXISTING YES",),
         "ASNQSTAT shows a schema and its parameters": ("SHOW SET ENV",),
-        "run the same script with other SET SERVER commands": ("PROMOTE",),
+        "ASNQDEF with RENAME= writes the script for other servers": ("PROMOTE",),
     }.items()
     for phrase in phrases
 }

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from asnutil.asnclp import ccd
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import ApplySchema, CaptureSchema
 from asnutil.asnclp.session import Listing, Session
@@ -115,7 +116,7 @@ def shape(session: Session, item: Item, source: Table) -> Shape:
     if item.is_pattern and (ignored := session.settings.ignored):
         exclude += [name for name in source.columns if name not in exclude and covered(ignored, key_of(source), name)]
     key = [column.values[0] for column in _key_columns(clauses)]
-    return shapes.shape(source, include, exclude, key, logmarker=clauses.has("logmarker"))
+    return shapes.shape(source, include, exclude, key, logmarker=clauses.has("logmarker"), ccd=ccd.wanted(clauses))
 
 
 def _key_columns(item: Command) -> list[Command]:

@@ -1,6 +1,6 @@
 """Q subscriptions in one direction."""
 
-from asnutil.asnclp import conditions, maps, sources
+from asnutil.asnclp import ccd, conditions, maps, sources
 from asnutil.asnclp.partitions import refuse_partitions
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import CaptureSchema
@@ -52,9 +52,9 @@ def create_qsub(session: Session, command: Command) -> None:
             work.append((item, route, [sources.target(session, link.apply, item.clauses, t) for t in item.tables]))
     link.apply.catalog.load(target.key for _, _, targets in work for target in targets)
     for item, route, targets in work:
-        values = item.clauses.columns
         for source, target in zip(item.tables, targets, strict=True):
             with item.attempt(session, source):
+                values = ccd.values(route, item.clauses)
                 _check_item(session, route, item.clauses, source, target, values)
                 name = names.subscription(route, source, target.key, item.clauses.get("name") or "")
                 check_start(link.capture, name, values)

@@ -10,6 +10,8 @@ from asnutil.db2 import tokens
 MAX_SCRIPT = 8 * 2**20
 QUOTED = r'"[^"\n]*+(?:""[^"\n]*+)*+"'
 BARE = r"[\w@#$%/](?:[\w@#$%]|-(?=[\w@#$%])|/(?!\*))*+"
+IDLE_SQLSTATE = "00[0-9]{4}"  # as in IBM's samples. Class 00 is success, so it hides no error
+_SQLSTATE = "[0-9A-Z]{5}"
 _PART = re.compile(f"{QUOTED}|{BARE}")
 _SQL_QUOTED = re.compile(f"{tokens.STRING}|{tokens.QUOTED}")
 
@@ -127,7 +129,9 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "HOST": _matching("[A-Za-z0-9.:_-]{1,255}", "give a host's name or address"),
     "PORT": _number(1, 65535),
     "QUALIFIER": _matching("[A-Za-z0-9._/%]{1,16}", "give 1 to 16 letters, digits or ._/%"),
-    "SQLSTATES": _matching("([0-9A-Z]{5}([,; ] *[0-9A-Z]{5})*)?", "give SQLSTATEs of five characters each"),
+    "SQLSTATES": _matching(
+        f"{IDLE_SQLSTATE}|({_SQLSTATE}([,; ] *{_SQLSTATE})*)?", "give SQLSTATEs of five characters each"
+    ),
     "LEVEL": lambda word: levels.parse(text(word)),
     "NUMBER": _number(0, 2**31 - 1),
     "AGENT_COUNT": _number(1, 128),
@@ -136,6 +140,7 @@ KINDS: Mapping[str, Callable[[str], object]] = {
     "MEGABYTES": _number(1, 2048),
     "LOAD_KIND": _number(0, 6),
     "FLAG": _one_of("Y N", YES="Y", NO="N"),
+    "SWITCH": _one_of("", ON="Y", OFF="N"),
     "STARTS": _one_of("", YES="N", NO="I", Y="N", N="I"),  # the state: new, or inactive
     "START_MODE": _one_of("WARMSI WARMNS COLD"),
     "QUEUE_ERROR": _error_action("S Q"),

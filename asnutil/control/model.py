@@ -29,6 +29,7 @@ NO_OPTIONS: Options = MappingProxyType({})
 
 CAPSTART, CAPSTOP, LOADDONE, REINIT_SUB = PLAIN = ("CAPSTART", "CAPSTOP", "LOADDONE", "REINIT_SUB")
 ADDCOL, ADD_KEY, REDEFINE_KEY = WITH_COLUMNS = ("ADDCOL", "ADD_REPL_KEY_COL", "REDEFINE_REPL_KEY")
+VERSION_COLUMNS = ("ibmqrepVERTIME", "ibmqrepVERNODE")  # by which peers settle their conflicts
 
 
 class Whereabouts(NamedTuple):

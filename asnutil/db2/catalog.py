@@ -161,6 +161,11 @@ def has_column(db: Database, table: Table, column: Column) -> str:
     return _has_row(speech.COLUMNS, table, *tests)
 
 
+def has_trigger(db: Database, table: Table, name: str) -> str:
+    """A condition, for LUW: the table has this trigger."""
+    return _has_row(dialect(db.platform).TRIGGERS, table, f"TRIGNAME = {literal(name)}")
+
+
 def _has_row(query: Query, table: Table, *conditions: str) -> str:
     source = re.sub(" (?=JOIN |ON )", "\n    ", query.source)
     its_rows = [f"{query.schema} = {literal(table.schema)}", f"{query.name} = {literal(table.name)}", *conditions]

@@ -5,12 +5,12 @@ from sys import intern
 from types import MappingProxyType
 
 from asnutil.control.letters import Action, LoadPhase, MappingType, Subtype, TargetType
-from asnutil.control.model import ApplyHalf, CaptureHalf, ColumnMapping, SourceColumn
+from asnutil.control.model import VERSION_COLUMNS, ApplyHalf, CaptureHalf, ColumnMapping, SourceColumn
 from asnutil.db2.database import Record
 from asnutil.db2.model import Table
 from asnutil.definitions.draft import CaptureDraft
 from asnutil.definitions.routes import Route
-from asnutil.definitions.shapes import LOGMARKER, Shape
+from asnutil.definitions.shapes import Shape
 
 SPILL_MODEL = "IBMQREP.SPILL.MODELQ"
 _BOTH = {"SOURCE_NODE": 0, "TARGET_NODE": 0, "SUBGROUP": None, "DESCRIPTION": None}
@@ -57,7 +57,7 @@ def _apply_half(route: Route, name: str, shape: Shape, target: Table, values: Re
         source_alias=route.capture.db.name,
         load_phase=LoadPhase.AUTOMATIC,
         options=APPLY_OPTIONS,
-        columns=_mappings(shape, target),
+        columns=_mappings(shape, target, is_peer=values.get("SUBTYPE") == Subtype.PEER_TO_PEER),
     )
     halves = route.apply.halves
     unused = {column: halves.default(column) for column in ("CCD_CONDENSED", "CCD_COMPLETE")}
@@ -67,11 +67,11 @@ def _apply_half(route: Route, name: str, shape: Shape, target: Table, values: Re
 def sent_values(half: ApplyHalf) -> Record:
     """What Q Capture must send for Q Apply to find and settle conflicts in this way."""
     rule = half.options["CONFLICT_RULE"]
-    return {
-        # IBM's own repair of bidirectional subscriptions sets this under every rule.
-        "BEFORE_VALUES": "Y" if rule != "K" or half.subtype == Subtype.BIDIRECTIONAL else "N",
-        "CHANGED_COLS_ONLY": "N" if rule == "A" or half.conflict_action == Action.FORCE else "Y",
-    }
+    is_ccd = half.target_type == TargetType.CCD
+    # IBM's own repair of bidirectional subscriptions sets BEFORE_VALUES under every rule.
+    needs_old_values = is_ccd or rule in ("C", "A") or half.subtype == Subtype.BIDIRECTIONAL
+    needs_whole_rows = is_ccd or rule == "A" or half.conflict_action == Action.FORCE
+    return {"BEFORE_VALUES": "Y" if needs_old_values else "N", "CHANGED_COLS_ONLY": "N" if needs_whole_rows else "Y"}
 
 
 def with_before_values(half: CaptureHalf) -> CaptureHalf:
@@ -94,10 +94,13 @@ def with_source_columns(half: CaptureHalf, names: Iterable[str], key: Sequence[s
     return half._replace(columns=tuple(columns))
 
 
-def _mappings(shape: Shape, target: Table) -> tuple[ColumnMapping, ...]:
+def _mappings(shape: Shape, target: Table, *, is_peer: bool) -> tuple[ColumnMapping, ...]:
     positions = {name: position for position, name in enumerate(target.columns)}
-    plain = MappingType.COLUMN
-    found = [ColumnMapping(to, name, name in shape.key, plain, positions[to]) for name, to in shape.columns.items()]
-    if shape.logmarker:  # filled from the log, like the auditing columns of a CCD table
-        found.append(ColumnMapping(LOGMARKER.name, LOGMARKER.name, False, MappingType.AUDIT, positions[LOGMARKER.name]))
+    positions |= dict.fromkeys(VERSION_COLUMNS if is_peer else (), -1)  # as IBM's tools write it
+    plain, images = MappingType.COLUMN, shape.before_images
+    found = [
+        ColumnMapping(to, name, name in shape.key, plain, positions[to], images.get(name, ""))
+        for name, to in shape.columns.items()
+    ]
+    found += [ColumnMapping(c.name, c.name, False, MappingType.AUDIT, positions[c.name]) for c in shape.audit]
     return tuple(found)

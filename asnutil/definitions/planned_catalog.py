@@ -5,9 +5,9 @@ from itertools import count
 
 from asnutil.control.state import Survey
 from asnutil.db2 import catalog, ddl
-from asnutil.db2.catalog import Catalog
+from asnutil.db2.catalog import Catalog, Selection
 from asnutil.db2.database import Database, read
-from asnutil.db2.model import Key, Table
+from asnutil.db2.model import Key, Table, Trigger
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
@@ -78,6 +78,11 @@ class PlannedCatalog(Catalog):
     @cached_property
     def index_names(self) -> set[Key]:
         return catalog.index_names(self.db)
+
+    @cached_property
+    def planned_triggers(self) -> dict[Key, list[Trigger]]:
+        """By table: those that are there, and those that the plan adds."""
+        return catalog.triggers(self.db, Selection())
 
     def free_index_name(self, schema: str, stem: str) -> str:
         names = (f"{stem[:120]}{number or ''}" for number in count())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from asnutil.control.model import VERSION_COLUMNS
 from asnutil.db2.model import LOBS, Column, DataType, Table
 from asnutil.definitions.planned_catalog import refuse
 from asnutil.messages import Message, nearest, some
@@ -13,6 +14,33 @@ ColumnNames = tuple[str, ...]
 
 LOGMARKER = Column("IBMSNAP_LOGMARKER", DataType("TIMESTAMP", 6))
 LARGE = (*LOBS, "XML")
+BEFORE_PREFIX = "X"
+_POSITION = DataType("VARCHAR", 16, bit=True)  # in the log
+CCD_COLUMNS = (
+    Column("IBMSNAP_COMMITSEQ", _POSITION, False),
+    Column("IBMSNAP_INTENTSEQ", _POSITION, False),
+    Column("IBMSNAP_OPERATION", DataType("CHAR", 1), False),
+    LOGMARKER._replace(nullable=False),
+)
+UOW_COLUMNS = {
+    column.name: column
+    for column in (
+        Column("IBMSNAP_AUTHID", DataType("VARCHAR", 128)),
+        Column("IBMSNAP_AUTHTKN", DataType("VARCHAR", 30)),
+        Column("IBMSNAP_PLANID", DataType("VARCHAR", 8)),
+        Column("IBMSNAP_UOWID", _POSITION),
+    )
+}
+_LONGEST_NAME = 128
+
+
+class Ccd(NamedTuple):
+    """The columns that a CCD target has beside the source's."""
+
+    condensed: bool = True  # one row for each key, and not one for each change
+    uow_columns: ColumnNames = ()
+    before_prefix: str = ""  # empty if it has no before images
+    before_columns: ColumnNames = ()  # by their names at the target. With none, all but LOB and XML
 
 
 class Shape(NamedTuple):
@@ -20,6 +48,29 @@ class Shape(NamedTuple):
     columns: Mapping[str, str]  # each source column's name at the target
     key: ColumnNames = ()  # source columns
     logmarker: bool = False
+    ccd: Ccd | None = None
+
+    @property
+    def audit(self) -> tuple[Column, ...]:
+        """The target's columns that Q Apply fills from the log."""
+        if self.ccd:
+            return (*CCD_COLUMNS, *(UOW_COLUMNS[name] for name in self.ccd.uow_columns))
+        return (LOGMARKER,) if self.logmarker else ()
+
+    @property
+    def keeps_history(self) -> bool:
+        return self.ccd is not None and not self.ccd.condensed
+
+    @property
+    def before_images(self) -> dict[str, str]:
+        """For a source column, the target's column that takes its old value."""
+        if not (self.ccd and self.ccd.before_prefix):
+            return {}
+        small = {
+            here: there for here, there in self.columns.items() if self.source.columns[here].type.name not in LARGE
+        }
+        chosen = self.ccd.before_columns or small.values()
+        return {here: self.ccd.before_prefix + there for here, there in small.items() if there in chosen}
 
     @property
     def target_key(self) -> ColumnNames:
@@ -33,6 +84,7 @@ def shape(
     key: Sequence[str] = (),
     *,
     logmarker: bool = False,
+    ccd: Ccd | None = None,
 ) -> Shape:
     """In the source's order. `include` pairs source with target columns, and `key` names them as the target does."""
     at_target = dict(include)
@@ -40,13 +92,27 @@ def shape(
     key = [at_source.get(name, name) for name in key]
     named = ([here for here, _ in include], exclude, key)
     refuse(source, *(reason for names in named for reason in _unknown(source, names)))
-    marker = [LOGMARKER.name] if logmarker else []
+    found = Shape(source, {}, tuple(key), logmarker, ccd)
+    marker = [column.name for column in found.audit]
     columns = _chosen(source, at_target, {*exclude, *marker})
     if not columns or len({*columns.values(), *marker}) < len(columns) + len(marker):
         refuse(source, "TRGCOLS must leave at least one column, and fill each target column once")
     if at_source != at_target and at_source.keys() <= source.columns.keys():
         refuse(source, "TRGCOLS INCLUDE can be read both ways, and IBM's order in a pair is unconfirmed")
-    return Shape(source, columns, tuple(key), logmarker)
+    found = found._replace(columns=columns)
+    refuse(source, *_wrong_before_images(found))
+    return found
+
+
+def _wrong_before_images(given: Shape) -> Iterator[str]:
+    images = given.before_images
+    having = {given.columns[name] for name in images}
+    for name in given.ccd.before_columns if given.ccd else ():
+        if name not in having:
+            yield f"{name} can have no before image: it is LOB or XML, or no column of the target"
+    for name in images.values():
+        if name in given.columns.values() or len(name.encode()) > _LONGEST_NAME:
+            yield f"the name {name} of a before image is taken or too long; give another PREFIX"
 
 
 def _chosen(source: Table, at_target: Mapping[str, str], left_out: Collection[str]) -> dict[str, str]:
@@ -71,6 +137,8 @@ def keyed(given: Shape, say: Say, target: Table | None = None) -> Shape:
     _check_key(chosen)
     is_the_only_key = len(chosen.key) == 1 and source_keys == [chosen.key]
     _refuse_rowid(chosen, allowed=chosen.key if target and is_the_only_key else ())
+    if given.keeps_history:  # no row is ever looked for
+        return chosen
     if not _covers(chosen.key, source_keys):
         say(msg.KEY_NOT_UNIQUE(table=given.source, key=some(chosen.key)))
     elif target and not _covers(chosen.key, target_keys):
@@ -99,7 +167,8 @@ def _best_key(given: Shape, target_keys: list[ColumnNames], source_keys: list[Co
     if source_keys:
         names = ", ".join(source_keys[0])
         refuse(given.source, f"its key ({names}) is not among the replicated columns; add it, or give KEYS")
-    return tuple(name for name in given.columns if given.source.columns[name].type.name not in LARGE)
+    own = (name for name in given.columns if name not in VERSION_COLUMNS)
+    return tuple(name for name in own if given.source.columns[name].type.name not in LARGE)
 
 
 def _check_key(chosen: Shape) -> None:

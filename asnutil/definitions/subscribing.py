@@ -55,8 +55,8 @@ def subscribe(route: Route, name: str, shape: Shape, wanted: Target, values: Rec
     if (name, route.recvq) not in route.apply.halves.before:
         if values.get("HAS_LOADPHASE", LoadPhase.AUTOMATIC) == LoadPhase.AUTOMATIC:
             _check_only_writer(route, name, target)
-        if shape.logmarker:
-            say(msg.LOGMARKER_ROW())
+        if shape.audit:
+            say(msg.CCD_ROWS() if shape.ccd else msg.LOGMARKER_ROW())
     define(route, name, shape, target, values)
 
 
@@ -83,7 +83,8 @@ def capture_changes(journal: Journal, server: PlannedCatalog, key: Key) -> None:
     if not table.data_capture:
         sql = ddl.alter(table, dialect(server.db.platform).CAPTURE_CHANGES)
         journal.ddl += [Step(sql, "capture changes", str(table), (_LOGS_MORE,)), COMMIT]
-        journal.ready_as_source[key] = (catalog.captures_changes(server.db, table),)
+        earlier = journal.ready_as_source.get(key, ())
+        journal.ready_as_source[key] = (*earlier, catalog.captures_changes(server.db, table))
         server.put(table._replace(data_capture=True))
 
 

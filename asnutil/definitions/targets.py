@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.dialect import dialect
-from asnutil.db2.model import LOBS, NUMBERS, PLATFORM_NAMES, STRINGS, Column, Index, Key, Placement, Table
+from asnutil.db2.model import LOBS, NUMBERS, PLATFORM_NAMES, STRINGS, Column, DataType, Index, Key, Placement, Table
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.db2.sql import identifier
 from asnutil.definitions.draft import ApplyDraft
 from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
-from asnutil.definitions.shapes import LARGE, LOGMARKER, Say, Shape
+from asnutil.definitions.shapes import CCD_COLUMNS, LARGE, LOGMARKER, UOW_COLUMNS, Say, Shape
 from asnutil.messages import asnclp as msg
 
 MAX_KEY_COLUMNS = 64  # of an index, on both platforms
@@ -48,7 +48,7 @@ def check_columns(shape: Shape, table: Table, say: Say) -> None:
             reasons.append(_generated(table, theirs, is_key=_is_in_a_key(shape, here)))
         elif ours.nullable and not theirs.nullable:
             say(msg.NULLS_REJECTED(table=table, column=there))
-    refuse(table, *reasons, *_unfilled(shape, table))
+    refuse(table, *reasons, *_unfilled(shape, table), *(_unfit_for_ccd(shape, table) if shape.ccd else ()))
 
 
 def _is_in_a_key(shape: Shape, name: str) -> bool:
@@ -66,12 +66,40 @@ def _generated(table: Table, column: Column, *, is_key: bool) -> str:
 
 def _unfilled(shape: Shape, table: Table) -> Iterator[str]:
     marker = table.columns.get(LOGMARKER.name)
-    if shape.logmarker and not (marker and marker.type.name == "TIMESTAMP" and marker.nullable):
+    if shape.logmarker and not shape.ccd and not (marker and marker.type.name == "TIMESTAMP" and marker.nullable):
         yield f"WITH LOGMARKER needs a nullable TIMESTAMP column {LOGMARKER.name}; add it"
-    filled = set(shape.columns.values())
+    filled = {*shape.columns.values(), *(column.name for column in _of_changes(shape))}
     for column in table.columns.values():
         if column.name not in filled and not (column.nullable or column.default is not None or column.generated):
             yield f"its column {column.name} is NOT NULL with no default, and no source column fills it"
+
+
+def _of_changes(shape: Shape) -> list[Column]:
+    """The columns that say what a change was: the before images, and those that are filled from the log."""
+    images = [Column(name, shape.source.columns[here].type) for here, name in shape.before_images.items()]
+    return [*images, *shape.audit]
+
+
+def _unfit_for_ccd(shape: Shape, table: Table) -> Iterator[str]:
+    for wanted in _of_changes(shape):
+        found = table.columns.get(wanted.name)
+        if not found or not _takes(found, wanted):
+            yield f"as a CCD table it needs the column {ddl.column(wanted, None)}"
+    for index in table.indexes if shape.keeps_history else ():
+        if index.unique and set(index.columns) <= {*shape.columns.values(), *shape.before_images.values()}:
+            yield f"with CONDENSED OFF it gets a row for each change, which its unique index {index.name} would refuse"
+
+
+def _takes(found: Column, wanted: Column) -> bool:
+    if wanted.name in UOW_COLUMNS:  # their lengths differ between IBM's releases
+        return True
+    has_room = found.type == wanted.type or found.type.holds(wanted.type) or found.type == _fixed(wanted.type)
+    return has_room and (found.nullable or not wanted.nullable)
+
+
+def _fixed(kind: DataType) -> DataType:
+    """A log position always has its full length."""
+    return kind._replace(name="CHAR") if kind == CCD_COLUMNS[0].type else kind
 
 
 def check_storage(shape: Shape, table: Table, wanted: Target) -> None:
@@ -95,8 +123,9 @@ def _has_the_index(shape: Shape, table: Table, wanted: Target) -> bool:
 def designed(shape: Shape, key: Key) -> Table:
     """The target that would be made. Q Apply supplies every value, so no column is generated."""
     columns = {there: _copy(shape.source.columns[here], there) for here, there in shape.columns.items()}
-    if shape.logmarker:
-        columns[LOGMARKER.name] = LOGMARKER
+    if shape.ccd:  # the row of a delete has no LOB
+        columns |= {name: Column(name, column.type) for name, column in columns.items() if column.type.name in LARGE}
+    columns |= {column.name: column for column in _of_changes(shape)}
     is_a_copy = list(columns.values()) == list(shape.source.columns.values())
     return Table(*key, shape.source.columns if is_a_copy else columns)
 
@@ -111,7 +140,7 @@ def _copy(column: Column, name: str) -> Column:
 
 
 def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:
-    """Plan the table, with a unique index on the shape's key."""
+    """Plan the table, with an index on the shape's key. It is unique, unless the table keeps every change."""
     server, placement = apply.catalog, wanted.placement
     table = designed(shape, wanted.key)
     name = wanted.index_name or server.free_index_name(table.schema, f"IX{table.name}")
@@ -119,7 +148,7 @@ def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:
     if wanted.index_owner not in ("", table.schema) or (table.schema, name) in server.index_names:
         reasons.append(f"its index needs a free name in the schema {table.schema}")
     refuse(table, *reasons)
-    index = Index(name, "unique", shape.target_key, wanted.descending)
+    index = Index(name, "index" if shape.keeps_history else "unique", shape.target_key, wanted.descending)
     table = table._replace(indexes=(index,))
     server.put(table._replace(database=placement.database, tablespace=placement.tablespace))
     server.filled.add((placement.database, placement.tablespace))

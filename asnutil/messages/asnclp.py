@@ -307,3 +307,33 @@ NOT_LOOKED_AT = Entry(
     "Every schema on the script's servers is looked at, if it can be read.",
 )
 LISTED = Entry(664, DONE, "{count} {title}", "The result of a LIST command, with the script's earlier commands.")
+PEER_JOINS = Entry(
+    642,
+    DONE,
+    "To let {node} join, START QSUB SUBNAME {name} at {first}. Wait until it is active before the next node joins.",
+    "With more than two peers, no subscription starts by itself. The engines start the other directions of a node.",
+)
+VERSIONS_STAY = Entry(
+    643,
+    DONE,
+    "The tables keep their version columns and triggers.",
+    "They do no harm, and a later CREATE QSUB SUBTYPE P uses them again.",
+)
+TRIGGER_KEPT = Entry(
+    644,
+    WARNING,
+    "{table} keeps the trigger {trigger} of IBM's tools. Check that it sets ibmqrepVERNODE to {stamp}.",
+    "The number of the node is in the trigger's text. If it is another, drop the trigger and run ASNCLP again.",
+)
+CCD_ROWS = Entry(
+    645,
+    WARNING,
+    "The rows of a CCD target's IBMSNAP columns are written with MAPPING_TYPE C and IS_KEY N, which are inferred.",
+    "IBM does not publish them. If they are wrong, the subscription does not start, so try one on a test system.",
+)
+NO_SQLSTATE = Entry(
+    646,
+    WARNING,
+    "{place}: {value} has six characters, so it is no SQLSTATE and accepts no error. It is stored as it is.",
+    "IBM's samples have such a value. An SQLSTATE has five characters.",
+)

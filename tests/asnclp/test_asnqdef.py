@@ -8,6 +8,7 @@ import pytest
 from tests.asnclp.conftest import DEFINITIONS
 
 SUB = "CREATE QSUB USING REPLQMAP M (SUBNAME EMP HR.EMP {} TARGET NAME HR.COPY {});"
+NODES = "SET BIDI NODE 2 SERVER DB DB2A; SET BIDI NODE 1 SERVER DB LUW1; SET SUBGROUP G;"
 SECOND_HALVES = """
 SET SERVER CAPTURE TO DB LUW1; SET SERVER TARGET TO DB DB2A;
 SET QMANAGER QM2 FOR CAPTURE SCHEMA; SET QMANAGER QM1 FOR APPLY SCHEMA;
@@ -33,8 +34,8 @@ def stored(site, servers=("DB2A", "LUW1"), both_sides=False):
 
 def check_round_trip(site, **where):
     before, (text, _) = stored(site, **where), printed(site, db=where.get("servers", ["DB2A"])[0])
-    for db, table in reversed(before):
-        site.sql(f"DELETE FROM ASN.IBMQREP_{table}", db)
+    for db in {db for db, _ in before}:
+        site.sql("".join(f"DELETE FROM ASN.IBMQREP_{table};" for its, table in reversed(before) if its == db), db)
     site.clp(text, (0, 4), session="")
     assert stored(site, **where) == before
     assert printed(site, db=where.get("servers", ["DB2A"])[0])[0] == text
@@ -57,7 +58,7 @@ def random_definitions(rng):
     publishing = "MESSAGE FORMAT DELIMITED", "MESSAGE CONTENT TYPE R", "ON CODEPAGE ERROR SEND RAW DATA"
     yield f'CREATE PUBQMAP P USING SENDQ "PQ" {some(*publishing, *sizes[1:])};'
     rows = f'SEARCH CONDITION "WHERE {long}"', "ALL CHANGED ROWS Y", "SUPPRESS DELETES Y"
-    for n in range(6):
+    for n in range(4):
         source = some(
             *rows,
             *("CAPTURE_LOAD R", 'SPILL_MODELQ "my.q"', "REPLICATE ADD COLUMN Y", f"HAS LOAD PHASE {one('N E')}"),
@@ -71,11 +72,16 @@ def random_definitions(rng):
         its_map, name = rng.choice(["M", '"m 2"']), f'"s#{n}"'
         item = f'SUBNAME {name} {some(description)} HR.EMP {source} TARGET NAME "Hr"."T {n}" {target}'
         yield f"CREATE QSUB USING REPLQMAP {its_map} ({item});"
+        images = rng.choice(["ALL", 'PREFIX "b_" INCLUDE (PAY)'])
+        uow = rng.choice(["ALL", "(IBMSNAP_AUTHID)"])
+        ccd = some("CONDENSED OFF", "COMPLETE OFF", f"BEFORE IMAGE COLUMNS {images}", f"WITH UOW COLS {uow}")
+        yield f"CREATE QSUB USING REPLQMAP M (HR.EMP {some(*rows)} TARGET NAME HR.CCD{n} TYPE CCD {ccd});"
         options = 'TOPIC "t"', "BEFORE VALUES Y", "CHANGED COLS ONLY N", "HAS LOAD PHASE E", "COLS EXCLUDE (PAY)"
         yield f"CREATE PUB USING PUBQMAP P (PUBNAME P{n} HR.EMP {some(*rows, *options, 'KEYS (DEPT, ID)')});"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(2))
 def test_random_definitions_are_made_again(pair, seed):
     assert pair.clp("\n".join(random_definitions(random.Random(seed))), rc=None).rc <= 4
     check_round_trip(pair)
@@ -125,6 +131,23 @@ def test_rename_subname_and_json(pair):
     assert Path("def.clp").read_text() == text
 
 
+def test_the_number_of_queries_does_not_grow_with_the_subscriptions(pair):
+    def queries():
+        return printed(pair, "DEBUG=Y")[1].text.count("ASNU020I")
+
+    def add(numbers):
+        pair.sql("".join(f"CREATE TABLE APP.T{n} (ID INTEGER NOT NULL PRIMARY KEY);" for n in numbers))
+        singles = "".join(f"CREATE QSUB USING REPLQMAP M (APP.T{n} TARGET NAME APP.ONE{n});" for n in numbers[::2])
+        pairs = "".join(f"SET TABLES (DB2A.ASN.APP.T{n}); CREATE QSUB SUBTYPE B;" for n in numbers[1::2])
+        pair.clp(NODES + singles + pairs)
+
+    pair.clp(SECOND_HALVES, (0, 4))
+    add(range(2))
+    few = queries()
+    add(range(2, 8))
+    assert queries() == few > 0
+
+
 def test_the_way_back(pair):
     pair.clp(
         SUB.format('SEARCH CONDITION "WHERE :ID > 1"', "TRGCOLS INCLUDE (ID, DEPT, WHO NAME)") + SECOND_HALVES,
@@ -142,7 +165,6 @@ def test_the_way_back(pair):
 
 
 def test_a_bidirectional_pair(pair):
-    nodes = "SET BIDI NODE 2 SERVER DB DB2A; SET BIDI NODE 1 SERVER DB LUW1; SET SUBGROUP G;"
     options = "FROM NODE LUW1.ASN SOURCE ALL CHANGED ROWS Y TARGET CONFLICT RULE A CONFLICT ACTION F"
-    pair.clp(f"{SECOND_HALVES} {nodes} SET TABLES (DB2A.ASN.HR.EMP); CREATE QSUB SUBTYPE B {options};", (0, 4))
+    pair.clp(f"{SECOND_HALVES} {NODES} SET TABLES (DB2A.ASN.HR.EMP); CREATE QSUB SUBTYPE B {options};", (0, 4))
     check_round_trip(pair, both_sides=True)

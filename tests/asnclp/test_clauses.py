@@ -266,7 +266,9 @@ def test_a_list_is_filtered_counted_and_headed_by_the_scripts_own_word(pair):
 
 
 # Whole commands, and the parts of bidirectional ones. The other files of this folder check what they do.
-ELSEWHERE = """sql_session set_control_server control_output create_sql_control_tables create_registration
+ELSEWHERE = """create_peers alter_peers drop_peers ccd to_ccd_condensed to_ccd_complete to_ccd_keyupd_as_delins
+uow_columns before_images before_prefix
+sql_session set_control_server control_output create_sql_control_tables create_registration
 drop_registration sources stage cd_database cd_space image both image_prefix split_updates whole_updates every_row
 excluded list_schemas layout mq_server host port qualifier mq_defaults validate_mq
 create_pair alter_pair drop_pair drop_subgroup set_subgroup set_node set_multidir_schema set_connection

@@ -102,8 +102,7 @@ def test_every_error_is_in_one_report_with_its_place_and_the_nearest_word():
     [
         ("CREATE SUBSCRIPTION SET SETNAME S APPLYQUAL Q", "SUBSCRIPTION SET"),
         ("CREATE MEMBER IN SETNAME S", "MEMBER"),
-        ("create qsub subtype p", "SUBTYPE P"),
-        ("CREATE QSUB (T TYPE CCD CONDENSED ON)", "TYPE CCD"),
+        ("CREATE QSUB (T TYPE CCD MANAGE TARGET CCD)", "MANAGE TARGET CCD"),
         ("CREATE QSUB (T TYPE NICKNAME WITH LOGMARKER)", "NICKNAME"),
         ("CREATE QSUB (T LOAD TYPE 4 EXIST DATA APPEND)", "EXIST DATA APPEND"),
         ("CREATE QSUB (T TARGET NAME X IN DB D TS CREATE USING PROFILE P)", "USING PROFILE"),

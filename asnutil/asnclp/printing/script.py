@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from asnutil.asnclp import maps
-from asnutil.asnclp.printing import groups, options, subscriptions
+from asnutil.asnclp.printing import columns, groups, options, subscriptions
 from asnutil.asnclp.printing.gathering import Gap, Gathered
 from asnutil.asnclp.printing.options import Defaults, Retelling
 from asnutil.asnclp.printing.subscriptions import Told
@@ -161,7 +161,7 @@ class _Printer:
             self.rename.table(*single.source),
             *(["OPTIONS", *source] if source and single.apply else source),
             *([f"EXIST TARGET NAME {self.rename.table(*single.target)}"] if single.apply else []),
-            *subscriptions.column_clauses(single.capture, single.apply),
+            *columns.clauses(single.capture, single.apply),
             *told.target,
         ]
         self._set_servers(single.queue_map)
@@ -171,7 +171,9 @@ class _Printer:
 
     def group(self, group: list[Subscription]) -> None:
         told = [self._told(member) for member in group]
-        obstacle = next((each.obstacle for each in told if each.obstacle), "") or next(groups.obstacles(group), "")
+        obstacle = next((each.obstacle for each in told if each.obstacle), "") or next(
+            groups.obstacles(group, told), ""
+        )
         if obstacle:
             self.note(Gap(", ".join(member.name for member in group), obstacle, left_out=True))
             return

@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asnutil.asnclp.printing import options
+from asnutil.asnclp.printing import columns, options
 from asnutil.asnclp.printing.gathering import why_not_whole
 from asnutil.asnclp.printing.options import Defaults, Retelling
-from asnutil.asnclp.printing.words import Renaming, listed, quoted
+from asnutil.asnclp.printing.words import Renaming, quoted
 from asnutil.asnclp.values import KINDS
 from asnutil.control import rows
-from asnutil.control.letters import LoadPhase, MappingType, Subtype, TargetType
+from asnutil.control.letters import Action, LoadPhase, Subtype, TargetType
 from asnutil.control.maps import Subscription
-from asnutil.control.model import ApplyHalf, CaptureHalf, ColumnMapping
-from asnutil.definitions import halves
-from asnutil.definitions.shapes import LOGMARKER
+from asnutil.control.model import ApplyHalf, CaptureHalf
+from asnutil.definitions import halves, peers
 
 # Without one of these, other rows would be sent, or they would go to another place.
 _ESSENTIAL = {"SEARCH_CONDITION", "CHANGE_CONDITION", "SUPPRESS_DELETES", "HAS_PARTS", "FEDERATED_TGT_SRVR"}
@@ -49,7 +48,7 @@ def told(subscription: Subscription, defaults: Defaults, rename: Renaming) -> To
             if column in _ESSENTIAL and retelling.stored[column]:
                 return Told([], [], [], [], words)
             found.unsaid.append(words)
-    found.unsaid.extend(_unsaid_of_columns(half, subscription.apply, sent.made["BEFORE_VALUES"] == "Y"))
+    found.unsaid.extend(columns.unsaid(half, subscription.apply, sent.made["BEFORE_VALUES"] == "Y"))
     for condition in (half.search_condition, half.change_condition):
         found.unsaid.extend(f"its condition names {old}, which is not renamed" for old in rename.left_in(condition))
     return found
@@ -66,26 +65,33 @@ def _usual_source(subscription: Subscription, half: CaptureHalf) -> CaptureHalf:
     return usual._replace(target_owner=owner, target_name=name, target_type=kind, subtype=half.subtype)
 
 
+def _usual_target(source: CaptureHalf, half: ApplyHalf) -> ApplyHalf:
+    usual = ApplyHalf(half.name, half.recvq, *source.source, *half.target, options=halves.APPLY_OPTIONS)
+    usual = usual._replace(subtype=source.subtype, ccd_condensed=half.ccd_condensed, ccd_complete=half.ccd_complete)
+    if half.target_type == TargetType.CCD:
+        return usual._replace(target_type=TargetType.CCD, conflict_action=Action.FORCE)
+    return rows.APPLY_HALVES.with_values(usual, dict(peers.VALUES)) if source.subtype == Subtype.PEER_TO_PEER else usual
+
+
 def _of_subscription(
     subscription: Subscription, sent: Retelling, defaults: Defaults, rename: Renaming
 ) -> tuple[Told, list[Retelling]]:
     source, half, apply = subscription.capture, subscription.apply, subscription.queue_map.apply
     assert source and half and apply
-    usual = ApplyHalf(half.name, half.recvq, *source.source, *half.target, options=halves.APPLY_OPTIONS)
-    usual = usual._replace(subtype=source.subtype, ccd_condensed=half.ccd_condensed, ccd_complete=half.ccd_complete)
+    usual = _usual_target(source, half)
+    if half.target_type == TargetType.CCD and not half.ccd_complete:
+        sent.made["HAS_LOADPHASE"] = LoadPhase.NONE.value
     received = Retelling(rows.APPLY_HALVES, half, usual, defaults.of(apply.control, rows.APPLY_HALVES))
     is_one_way = source.subtype == Subtype.UNIDIRECTIONAL
     description = sent.clauses(options.DESCRIPTION, rename) if is_one_way else []
     of_source = sent.clauses(options.SOURCE if is_one_way else options.TWO_WAY_SOURCE, rename)
     of_source += received.clauses(options.SPILL, rename)
-    of_target = received.clauses((*options.CONFLICTS, *options.TARGET), rename)
+    of_source += received.clauses(options.CCD if half.target_type == TargetType.CCD else (), rename)
+    conflicts = () if source.subtype == Subtype.PEER_TO_PEER else options.CONFLICTS
+    of_target = received.clauses((*conflicts, *options.TARGET), rename)
     received.made |= {column: sent.made[column] for column in _OF_BOTH_HALVES}
     sent.made |= halves.sent_values(rows.APPLY_HALVES.with_values(usual, received.made))
     return Told(description, of_source, of_target, []), [sent, received]
-
-
-def _is_logmarker(column: ColumnMapping) -> bool:
-    return column.target == LOGMARKER.name and column.mapping_type != MappingType.COLUMN
 
 
 def _obstacles(subscription: Subscription) -> Iterator[str]:
@@ -97,52 +103,7 @@ def _obstacles(subscription: Subscription) -> Iterator[str]:
         yield "ASNCLP does not take its name"
     if not sent.key:
         yield "it has no key columns"
-    if sent.subtype not in (Subtype.UNIDIRECTIONAL, Subtype.BIDIRECTIONAL):
+    if sent.subtype not in (Subtype.UNIDIRECTIONAL, Subtype.BIDIRECTIONAL, Subtype.PEER_TO_PEER):
         yield f"it has SUBTYPE {sent.subtype}"
     if received:
-        yield from _obstacles_of_columns(sent, received)
-
-
-def _obstacles_of_columns(sent: CaptureHalf, received: ApplyHalf) -> Iterator[str]:
-    if received.target_type != TargetType.USER_TABLE:
-        yield f"its target has TARGET_TYPE {int(received.target_type)}"
-    for column in received.columns:
-        if column.mapping_type != MappingType.COLUMN and not _is_logmarker(column):
-            yield f"its column {column.target} is filled by {column.source}"
-    plain = _plain(received)
-    sources = [column.source for column in plain]
-    if len(set(sources)) < len(sources):
-        yield "a source column fills two target columns"
-    if {column.source for column in plain if column.is_key} != set(sent.key):
-        yield "Q Capture and Q Apply have different keys for it"
-    if any(column.source != column.target for column in plain) and {c.target for c in plain} <= set(sources):
-        yield "its columns change places, which TRGCOLS cannot say"
-
-
-def _plain(half: ApplyHalf) -> list[ColumnMapping]:
-    return [column for column in half.columns if column.mapping_type == MappingType.COLUMN]
-
-
-def _unsaid_of_columns(sent: CaptureHalf, received: ApplyHalf | None, before_values: bool) -> Iterator[str]:
-    for column in sent.columns:
-        if column.flags != (usual := halves.flags(before_values or bool(column.key_position))):
-            yield f"the flags of its column {column.name} are {column.flags}, and the script makes them {usual}"
-        yield from options.unsaid_options(rows.SOURCE_COLUMNS, column.name, column.options)
-    if not received:
-        return
-    for name in sorted({column.source for column in _plain(received)} ^ set(sent.column_names)):
-        yield f"only one of Q Capture and Q Apply has its column {name}"
-    for mapping in received.columns:
-        if mapping.before_image:
-            yield f"the old value of its column {mapping.target} goes to {mapping.before_image}"
-        yield from options.unsaid_options(rows.COLUMN_MAPPINGS, mapping.target, mapping.options)
-
-
-def column_clauses(sent: CaptureHalf, received: ApplyHalf | None) -> list[str]:
-    """Every column is named, and in the order of the names, so that the text does not depend on the tables."""
-    if not received:
-        return [f"COLS INCLUDE {listed(map(quoted, sent.column_names))}", f"KEYS {listed(map(quoted, sent.key))}"]
-    at_target = dict(sorted((column.source, column.target) for column in _plain(received)))
-    pairs = [quoted(here) if here == there else f"{quoted(there)} {quoted(here)}" for here, there in at_target.items()]
-    kind = ["TYPE USERTABLE WITH LOGMARKER"] if any(map(_is_logmarker, received.columns)) else []
-    return [*kind, f"TRGCOLS INCLUDE {listed(pairs)}", f"KEYS {listed(quoted(at_target[name]) for name in sent.key)}"]
+        yield from columns.obstacles(sent, received)

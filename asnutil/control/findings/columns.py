@@ -7,7 +7,7 @@ from asnutil.control.findings import Finding, Ignored, finding
 from asnutil.control.findings.catalogs import Pair
 from asnutil.control.findings.remedies import dotted, for_subscription, parameter
 from asnutil.control.letters import MappingType, Subtype
-from asnutil.control.model import ApplyHalf
+from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
 from asnutil.control.patterns import covered
 from asnutil.db2.model import INTEGERS, LOBS, STRINGS, Column, DataType, Table
 from asnutil.db2.sql import identifier, qualified
@@ -15,7 +15,7 @@ from asnutil.messages import Entry
 from asnutil.messages import findings as msg
 
 _EXACT_DIGITS = {"REAL": 6, "DOUBLE": 15}  # that a floating-point number always keeps
-_VERSION_COLUMNS = ("IBMQREPVERTIME", "IBMQREPVERNODE")
+_VERSION_COLUMNS = {name.upper() for name in VERSION_COLUMNS}
 
 
 def about_columns(pair: Pair, ignored: Ignored) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from asnutil.control.findings.catalogs import CatalogOf, Pair, as_it_is, pairs
 from asnutil.control.findings.remedies import dotted
 from asnutil.control.letters import MappingType, Subtype, TargetType
 from asnutil.control.maps import Subscription
-from asnutil.control.model import ApplyHalf
+from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
 from asnutil.control.patterns import covered
 from asnutil.db2.model import LOBS, ForeignKey, Key, Table
 from asnutil.messages import Entry, some
@@ -65,7 +65,7 @@ def _key(pair: Pair, engine: Engine, table: Table, key: Collection[str], columns
 
 def _is_whole_row(table: Table, key: Collection[str], subscribed: Iterable[str]) -> bool:
     """A table with no key of its own is replicated by all its columns."""
-    others = (table.columns[name] for name in subscribed if name in table.columns and name not in key)
+    others = (table.columns[name] for name in set(subscribed) - {*key, *VERSION_COLUMNS} if name in table.columns)
     return all(column.type.name in _NEVER_IN_A_KEY or column.name.startswith("IBMSNAP_") for column in others)
 
 
