@@ -15,11 +15,11 @@ from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf, CaptureHalf, ColumnMapping
 from asnutil.control.patterns import covered
 from asnutil.control.topology import Topology
-from asnutil.db2.database import same_server
+from asnutil.db2.database import read, same_server
 from asnutil.db2.model import Table
 from asnutil.db2.sql import identifier, qualified
 from asnutil.db2.tokens import tokens
-from asnutil.messages import Message
+from asnutil.messages import Message, some
 from asnutil.messages import compare as msg
 from asnutil.messages.findings import NOT_SUBSCRIBED
 
@@ -76,7 +76,7 @@ def _request(topology: Topology, tables: catalogs.Pair, ignored: Ignored) -> Req
     key = [n for n, column in enumerate(columns.compared, 1) if column.is_key]
     if not key:
         raise ValueError(f"{apply} maps no source column to its key")
-    constants = constants_of(applied)
+    constants = _constants_of(applied)
     return Request(
         subscription.name,
         Place(capture.remote_source or capture.db.name, _source_query(sent, columns.compared, key), tables.source),
@@ -134,7 +134,7 @@ def _is_ignored(subscription: Subscription, column: ColumnMapping, ignored: Igno
     return at_source or covered(ignored, subscription.target, column.target)
 
 
-def constants_of(half: ApplyHalf) -> dict[str, str]:
+def _constants_of(half: ApplyHalf) -> dict[str, str]:
     return {column.target: sql for column in half.columns if (sql := _constant(column))}
 
 
@@ -178,6 +178,21 @@ def _target_query(half: ApplyHalf, columns: Sequence[ColumnMapping], constants: 
 def _why_rows_may_stay(topology: Topology, subscription: Subscription) -> str:
     if reason := questions.why_rows_may_stay(subscription):
         return reason
-    if questions.is_two_way(subscription):
-        return "the subscription also replicates the other way"
-    return "another subscription writes to the same table" if questions.other_writers(topology, subscription) else ""
+    others = sharers(topology, subscription)
+    return f"another subscription writes to the same table: {some(others)}" if others else ""
+
+
+def sharers(topology: Topology, subscription: Subscription) -> list[Subscription]:
+    """The other writers of its target, whose rows cannot be told from its own."""
+    return [other for other in questions.other_writers(topology, subscription) if not _are_apart(subscription, other)]
+
+
+def _are_apart(one: Subscription, other: Subscription) -> bool:
+    """Whether a column of the key has one constant here and another there. Db2 judges that: 1 and 1.0 are the same."""
+    engine = one.queue_map.apply
+    if not engine or not one.apply or not other.apply:
+        return False
+    ours, theirs = _constants_of(one.apply), _constants_of(other.apply)
+    unequal = [f"{ours[name]} <> {theirs[name]}" for name in one.apply.key if name in ours and name in theirs]
+    sql = f"SELECT 1 FROM SYSIBM.SYSDUMMY1 WHERE {' OR '.join(unequal)}"
+    return bool(unequal and read(engine.db, "the constants of a key", sql))

@@ -96,6 +96,13 @@ class QCapture(Engine):
             found[sent.signal.subname].append(sent)
         return dict(found)
 
+    @cached_property
+    def ignores_transactions(self) -> bool:
+        """Whether it leaves out the work of some users or plans. Q Apply's plan is there only to stop an echo."""
+        table = "IBMQREP_IGNTRAN"
+        ignored = self.rows(table, "PLANNAME") if self.control.has(table) else []
+        return any(not (row["PLANNAME"] or "").startswith("ASNQA") for row in ignored)
+
     @property
     def remote_source(self) -> str:
         """The server whose log a proxy Q Capture reads. The source tables and the signal table are there."""

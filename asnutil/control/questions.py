@@ -1,6 +1,7 @@
 """Questions about the model that several programs ask. Each is answered here, once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.letters import State, Subtype
@@ -9,6 +10,7 @@ from asnutil.control.patterns import pick
 from asnutil.control.topology import Topology
 from asnutil.db2.database import Database, same_server
 from asnutil.db2.model import Key
+from asnutil.db2.tokens import tokens
 from asnutil.messages import findings as msg
 from asnutil.messages import nearest, some
 
@@ -77,6 +79,13 @@ def ways_between(topology: Topology, start: tuple[Database, Key], goal: tuple[Da
     ]
 
 
+def untraced(topology: Topology, db: Database, table: Key) -> list[Subscription]:
+    """The started subscriptions that take a table's changes to an end which is unknown, and so maybe further."""
+    seen = {(db.name, table)}
+    reached = (onward for first in readers(topology, db, table) for onward in _onward(topology, first, seen))
+    return [each for each in reached if each.queue_map.unknown and is_started(each)]
+
+
 def _onward(topology: Topology, first: Subscription, seen: set[tuple[str, Key]]) -> Iterator[Subscription]:
     """This subscription, and all that pass its changes on."""
     yield first
@@ -110,14 +119,23 @@ def is_two_way(subscription: Subscription) -> bool:
 
 
 def why_rows_may_stay(subscription: Subscription) -> str:
-    """Why the target may rightly keep a row that the source no longer has. Nothing if every delete is sent."""
-    capture = subscription.capture
-    if not capture:
+    """Why the target may rightly keep a row that the source no longer selects. Nothing if every delete is sent."""
+    engine, half = subscription.queue_map.capture, subscription.capture
+    if not engine or not half:
         return "its Q Capture half is not known"
     reasons = {
-        "the subscription suppresses deletes": capture.suppress_deletes,
-        "the subscription has a change condition": bool(capture.change_condition),
-        "the subscription ignores cascading deletes": capture.ignore_cascades,
-        "the subscription ignores what triggers do": capture.ignore_triggers,
+        "the subscription suppresses deletes": half.suppress_deletes,
+        "the subscription has a change condition": bool(half.change_condition),
+        "the subscription ignores cascading deletes": half.ignore_cascades,
+        "the subscription ignores what triggers do": half.ignore_triggers,
+        "the search condition can drop a row that has not changed": _reads_more_than_row(half.search_condition),
+        f"{engine} ignores the transactions in IBMQREP_IGNTRAN": engine.ignores_transactions,
     }
     return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def _reads_more_than_row(condition: str) -> bool:
+    """Whether it has a subselect, or asks for the time or another special register."""
+    found = tokens(f"({condition}")
+    words = {token.text for before, token in pairwise(found) if token.kind == "WORD" and before.text != ":"}
+    return any(word in ("SELECT", "CURRENT", "SYSDATE", "NOW") or word.startswith("CURRENT_") for word in words)

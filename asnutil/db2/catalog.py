@@ -120,6 +120,12 @@ def tables(db: Database, selection: Selection) -> dict[Key, Table]:
     }
 
 
+def nulls_distinct(db: Database, selection: Selection) -> set[tuple[Key, str]]:
+    """The tables and names of indexes that are UNIQUE WHERE NOT NULL. LUW's EXCLUDE NULL KEYS is not seen."""
+    found = rows_by_table(db, dialect(db.platform).INDEXES, selection)
+    return {(table, name.rstrip()) for table, rows in found.items() for _, name, rule, *_ in rows if rule == "N"}
+
+
 def _indexes(rows: list[Row]) -> tuple[Index, ...]:
     found = []
     for (_, name, rule), group in groupby(sorted(rows), itemgetter(0, 1, 2)):

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from asnutil.compare.requests import Request, constants_of
+from asnutil.compare.requests import Request, sharers
 from asnutil.control import questions
 from asnutil.control.letters import LoadPhase, State
 from asnutil.control.maps import Subscription
 from asnutil.control.model import CAPSTART, CAPSTOP, Signal
 from asnutil.control.topology import Topology
-from asnutil.db2.database import read
 from asnutil.db2.order import parents_first
 from asnutil.load.handshake import Ends, capture_runs
 from asnutil.load.journal import Checkpoint, Note, Stage
@@ -61,19 +60,11 @@ def task_for(topology: Topology, ends: Ends, request: Request, note: Note | None
     else:
         route = Route(request, ends.applied, ends.capture.db, ends.apply.db)
         rows = route.target_rows(ends.apply.db)
-        sharing = [other for other in others if not _is_apart(ends, other)]
+        sharing = sharers(topology, ends.subscription)
     if note and note.stage == Stage.CLOSED and reload:
         note = None
     checkpoint = _checkpoint(ends, note, rows) if note and route else None
     return Task(ends, Work.RESUME if checkpoint else _work(ends, note, rows), rows, route, checkpoint, sharing)
-
-
-def _is_apart(ends: Ends, other: Subscription) -> bool:
-    """Whether a column of the key has one constant here and another there. Db2 judges that: 1 and 1.0 are the same."""
-    ours, theirs = constants_of(ends.applied), constants_of(other.apply) if other.apply else {}
-    unequal = [f"{ours[name]} <> {theirs[name]}" for name in ends.applied.key if name in ours and name in theirs]
-    sql = f"SELECT 1 FROM SYSIBM.SYSDUMMY1 WHERE {' OR '.join(unequal)}"
-    return bool(unequal and read(ends.apply.db, "the constants of a key", sql))
 
 
 def _checkpoint(ends: Ends, note: Note, rows: int) -> Checkpoint | None:

@@ -13,7 +13,8 @@ NOT_REPAIRED = Entry(
     REFUSED,
     "{pair}: {count:,} of the keys not repaired: {reason}. Keys: {keys}.",
     "The script does not touch these rows. If the target has changed, compare again; otherwise correct the rows "
-    "by other means, or load the target again.",
+    "by other means, or load the target again. A parent or child in another table is repaired in the same job, if "
+    "SUBNAME= picks it too. FORMAT=JSON lists every key.",
 )
 PLANNED = Entry(
     742,
@@ -86,4 +87,17 @@ UNREAD = Entry(
     "{place} could not be read, so a way back or another writer of the target may have been missed: {reason}",
     "ASNTREP looks at every replication schema on the servers that the target's changes reach. Grant SELECT on "
     "those control tables, or accept the code.",
+)
+TRIGGERS = Entry(
+    754,
+    WARNING,
+    "{pair}: {table} has the triggers {names}. Neither the check nor the undo covers what they do for the repair.",
+    "A trigger runs for the repair's statements as for any others, and again for those of the undo.",
+)
+NO_AUDIT_VALUES = Entry(
+    755,
+    WARNING,
+    "{pair}: only Q Apply knows {columns} of {table}, so new rows get null or the default there, as after a load.",
+    "Such a column holds a value of the change itself, like the commit time in a point-in-time table's "
+    "IBMSNAP_LOGMARKER. The row's next change sets it.",
 )

@@ -1,16 +1,18 @@
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from asnutil.batch.deliver import Delivery, deliver, permit
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, allow, number
+from asnutil.batch.keywords import ALLOW, RUNNOW, SQLOUT, Keyword, allow, number
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
+from asnutil.batch.report import Report
 from asnutil.compare.difftable import DiffTable, Listed
 from asnutil.compare.pairs import Pair
 from asnutil.compare.requests import Request
 from asnutil.compare.results import Compared, Found
-from asnutil.db2.plan import Allow, Plan, guard
+from asnutil.db2.plan import Allow, Risk
+from asnutil.db2.times import server_time
 from asnutil.db2.values import Values
 from asnutil.messages import Message, some
 from asnutil.messages import repair as msg
@@ -20,10 +22,14 @@ from asnutil.programs.shared import compare_keywords
 from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
 from asnutil.programs.shared.comparing import Work, output_name, working
 from asnutil.repair import risks
-from asnutil.repair.fixes import Repair, in_units
+from asnutil.repair.fixes import TableRepair
+from asnutil.repair.plans import Repair, planned
+from asnutil.repair.targets import Target
 
 COMMIT_COUNT = Keyword("COMMIT_COUNT", "n", number(1), "the keys that one unit of work repairs", default="500")
 _ACTIONS = ("insert", "update", "delete")
+_SHOWN_KEYS = 100
+_BEHIND = "Q Apply is far behind"
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:
@@ -37,110 +43,144 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 def main(job: Job) -> None:
     outputs, report, given = Outputs(job, *output_name(job)), job.report, job.parameters
     with outputs.log.recording(), working(job, outputs.log, images=True) as work:
-        servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
-        if len(servers) > 1:
-            raise SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
-        table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
-        if table and not table.exists:
-            raise NO_TABLE.error(table=table.table, db=work.source.name)
-        report.result.update(dict.fromkeys((*_ACTIONS, "left"), 0), ran=False)
-        repairs = _repairs(job, work)
-        found = [risk for repair in repairs.values() for risk in risks.of_replication(work.topology, repair.pair)]
-        permit(job, found, run_now=given[RUNNOW])
-        report.say(*risks.blind_spots(work.topology))
-        listed = _recorded(job, work, repairs, table) if table else _found(work, repairs)
+        report.result.update(dict.fromkeys((*_ACTIONS, "left"), 0), ran=False, pairs=[])
+        recorded, targets, sizes = _difference_table(job, work), _targets(job, work), risks.Sizes()
+        permit(job, risks.of_replication(work.topology, targets), run_now=given[RUNNOW])
+        report.say(*risks.blind_spots(work.topology, targets))
+        listed = _recorded(job, work, targets, recorded) if recorded else _found(job, work, targets, sizes)
         work.say_findings()
-        planned = []
-        for name, keys in listed.items():  # only now, because the comparisons may have taken hours
-            with report.attempt():
-                planned.append(_plan(job, work, repairs[name], keys, table))
-        for repair in planned:
-            if deletes := sum(step.action == "delete" for fix in repair.fixes for step in fix.steps):
-                permit(job, risks.Sizes(repair.pair).risks(deletes), run_now=given[RUNNOW])
-        if planned:
-            _deliver(job, work, planned, outputs)
+        if not listed:
+            return
+        # The comparison may have taken hours, and a site may have switched meanwhile.
+        _refuse(job, risks.of_replication(work.topology.again(), [each for each in listed if listed[each].keys]))
+        read_at = server_time(targets[0].db)
+        tables = _read_again(job, work, listed)
+        if not tables:
+            return
+        repair = planned(tables, read_at, given[COMMIT_COUNT])
+        deleting = {target.pair: counts["delete"] for target, counts in repair.statements.items() if counts["delete"]}
+        permit(job, (risk for pair in deleting for risk in sizes.risks(pair, deleting[pair])), run_now=given[RUNNOW])
+        _show(report, tables, repair)
+        if not repair.plan.has_work and not report.result["left"] and not any(each.doubt for each in listed.values()):
+            among = f" among the keys that {recorded.table} lists" if recorded else ""
+            report.say(msg.NOTHING_TO_REPAIR(pair=_names(tables), among=among))
+        deliver(job, [Delivery(repair.plan, outputs, lambda: _verify(report, work, tables))], run_now=given[RUNNOW])
+        if repair.plan.has_work and not given[RUNNOW]:
+            report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=repair.plan.db.name, undo=outputs.name("BAK")))
 
 
-def _repairs(job: Job, work: Work) -> dict[str, Repair]:
+def _refuse(job: Job, found: Iterable[Risk]) -> None:
+    """For an extra look, which does not repeat what is allowed."""
+    allowed = job.parameters.get(ALLOW) or ()
+    permit(job, [risk for risk in found if risk.word not in allowed], run_now=job.parameters[RUNNOW])
+
+
+# Finding the keys
+
+
+def _difference_table(job: Job, work: Work) -> DiffTable | None:
+    given = job.parameters
+    table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
+    if table and not table.exists:
+        raise NO_TABLE.error(table=table.table, db=work.source.name)
+    return table
+
+
+def _targets(job: Job, work: Work) -> list[Target]:
     """Before any row is read, so that a table that cannot be repaired is not compared either."""
-    repairs = {}
+    servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
+    if len(servers) > 1:
+        raise SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
+    targets = []
     for request in work.requests:
         with job.report.attempt():
-            repairs[request.name] = Repair(work.comparer.pair(request))
-    return repairs
+            targets.append(Target(work.comparer.pair(request)))
+    return targets
 
 
-def _recorded(job: Job, work: Work, repairs: dict[str, Repair], table: DiffTable) -> dict[str, Listed]:
+def _recorded(job: Job, work: Work, targets: list[Target], table: DiffTable) -> dict[Target, Listed]:
     listed = {}
-    for name, repair in repairs.items():
+    for target in targets:
         with job.report.attempt():
-            listed[name] = table.listed(work.introduce(repair.pair))
+            found = listed[target] = table.listed(target.pair)
+            if found.keys or len(targets) == 1:
+                work.introduce(target.pair)
+            if found.doubt:
+                job.report.say(msg.LIST_INCOMPLETE(pair=target.pair.name, table=table.table, reason=found.doubt))
     return listed
 
 
-def _found(work: Work, repairs: dict[str, Repair]) -> dict[str, Listed]:
-    listed = {name: Listed({}) for name in repairs}
-    for event in work.compare([repair.pair.request for repair in repairs.values()], resumable=False):
+def _found(job: Job, work: Work, targets: list[Target], sizes: risks.Sizes) -> dict[Target, Listed]:
+    named = {target.pair.name: target for target in targets}
+    listed = {target: Listed({}) for target in targets}
+    for event in work.compare([target.pair.request for target in targets], resumable=False):
         if isinstance(event, Found):
-            listed[event.pair.name].keys.update((each.key, each.images) for each in event.differences)
+            target = named[event.pair.name]
+            listed[target].keys.update((each.key, each.images) for each in event.differences)
+            if any(each.target_only for each in event.differences):
+                _refuse(job, sizes.risks(target.pair))
         elif isinstance(event, Compared) and event.errors:
-            del listed[event.name]
+            del listed[named[event.name]]
     return listed
 
 
-def _deliver(job: Job, work: Work, repairs: list[Repair], outputs: Outputs) -> None:
-    db, given = repairs[0].pair.target.db, job.parameters
-    fixes = [fix for repair in repairs for fix in repair.fixes]
-    if not fixes:  # so that a later step does not run an earlier script
-        deliver(job, [Delivery(Plan(db, "Nothing to repair.", [], users_data=True), outputs)], run_now=False)
-        return
-    steps = [guard(db.server), *in_units((fix.steps for fix in fixes), given[COMMIT_COUNT])]
-    undo = [guard(db.server), *in_units((fix.undo for fix in reversed(fixes)), given[COMMIT_COUNT])]
-    untouched = "A row that has changed since is left alone."
-    purpose = f"Makes the target match the source on {work.source.name}. {untouched}"
-    plan = Plan(db, purpose, steps, undo, untouched, users_data=True)
-    deliver(job, [Delivery(plan, outputs, lambda: _verify(job, work, repairs))], run_now=given[RUNNOW])
-    if not given[RUNNOW]:
-        job.report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=db.name, undo=outputs.name("BAK")))
+def _read_again(job: Job, work: Work, listed: dict[Target, Listed]) -> list[TableRepair]:
+    tables = []
+    for target, found in listed.items():
+        with job.report.attempt():
+            table = TableRepair(target)
+            if found.keys and work.comparer.patience.is_far_behind(target.pair):
+                table.left[_BEHIND] = list(found.keys)
+            else:
+                table.plan(found.keys)
+            tables.append(table)
+    return tables
 
 
-def _plan(job: Job, work: Work, repair: Repair, found: Listed, table: DiffTable | None) -> Repair:
-    report, pair, listed = job.report, repair.pair, found.keys
-    if table and found.doubt:
-        report.say(msg.LIST_INCOMPLETE(pair=pair.name, table=table.table, reason=found.doubt))
-    if listed and work.comparer.patience.is_far_behind(pair):
-        report.say(FAR_BEHIND(pair=pair.name))
-        report.result["left"] += len(listed)
-        return repair
-    repair.plan(listed)
-    for reason, keys in repair.left.items():
-        report.say(msg.NOT_REPAIRED(pair=pair.name, count=len(keys), reason=reason, keys=_keys(pair, keys)))
+# The report
+
+
+def _show(report: Report, tables: Sequence[TableRepair], repair: Repair) -> None:
+    lines = []
+    for table in tables:
+        pair, statements = table.pair, repair.statements.get(table.target) or Counter()
+        for reason, keys in table.left.items():
+            left = msg.NOT_REPAIRED(pair=pair.name, count=len(keys), reason=reason, keys=_keys(pair, keys))
+            report.say(FAR_BEHIND(pair=pair.name) if reason == _BEHIND else left)
+        report.say(*risks.side_effects(table.target, statements))
+        counts = {action: statements[action] for action in _ACTIONS} | {"left": sum(map(len, table.left.values()))}
+        report.result.update({name: report.result[name] + count for name, count in counts.items()})
+        if any(counts.values()):
+            lines.append((pair.name, str(table.target.table), *counts.values()))
+            left_keys = [{"key": key, "reason": reason} for reason, keys in table.left.items() for key in keys]
+            report.result["pairs"].append({"name": pair.name, **counts, "key": pair.key_names, "left_keys": left_keys})
+    if changed := [table for table in tables if table.fixes]:
+        what = changed[0].target.table if len(changed) == 1 else f"{len(changed)} of them"
+        report.say(msg.PLANNED(pair=_names(tables), table=what, **{name: report.result[name] for name in _ACTIONS}))
+    if lines and len(tables) > 1:
+        report.table(lines, ("SUBSCRIPTION", "TARGET", "INSERT", "UPDATE", "DELETE", "LEFT"))
+
+
+def _verify(report: Report, work: Work, tables: Sequence[TableRepair]) -> None:
+    report.result["ran"] = True
+    repaired = {table.pair: [fix.key for fix in table.fixes] for table in tables if table.fixes}
+    different = {pair: keys for pair, keys in work.comparer.still_different(repaired).items() if keys}
+    results = {result["name"]: result for result in report.result["pairs"]}
+    for pair, keys in different.items():
+        report.say(msg.STILL_DIFFERENT(pair=pair.name, count=len(keys), keys=_keys(pair, keys)))
         report.result["left"] += len(keys)
-    actions = Counter(step.action for fix in repair.fixes for step in fix.steps)
-    report.result.update({action: report.result[action] + actions[action] for action in _ACTIONS})
-    if repair.fixes:
-        report.say(msg.PLANNED(pair=pair.name, table=pair.target.table, **{a: actions[a] for a in _ACTIONS}))
-    elif not repair.left and not found.doubt:
-        among = f" among the keys that {table.table} lists for it" if table else ""
-        report.say(msg.NOTHING_TO_REPAIR(pair=pair.name, among=among))
-    if repair.defaulted and actions["insert"]:
-        report.say(msg.PARTIAL_ROWS(pair=pair.name, columns=some(repair.defaulted), table=pair.target.table))
-    return repair
+        results[pair.name]["left"] += len(keys)
+        results[pair.name]["left_keys"] += [{"key": key, "reason": "still different"} for key in keys]
+    if not different:
+        report.say(msg.REPAIRED(pair=_names(tables), count=sum(map(len, repaired.values()))))
 
 
-def _verify(job: Job, work: Work, repairs: list[Repair]) -> None:
-    job.report.result["ran"] = True
-    repaired = {repair.pair: [fix.key for fix in repair.fixes] for repair in repairs if repair.fixes}
-    for pair, left in work.comparer.still_different(repaired).items():
-        job.report.result["left"] += len(left)
-        if left:
-            job.report.say(msg.STILL_DIFFERENT(pair=pair.name, count=len(left), keys=_keys(pair, left)))
-        else:
-            job.report.say(msg.REPAIRED(pair=pair.name, count=len(repaired[pair])))
+def _names(tables: Sequence[TableRepair]) -> str:
+    return tables[0].pair.name if len(tables) == 1 else f"{len(tables)} subscriptions"
 
 
 def _keys(pair: Pair, keys: Iterable[Values]) -> str:
-    return some(f"({', '.join(pair.shown(key))})" for key in keys)
+    return some((f"({', '.join(pair.shown(key))})" for key in keys), _SHOWN_KEYS)
 
 
 PROGRAM = Program(

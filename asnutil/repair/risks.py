@@ -1,6 +1,7 @@
-"""What speaks against letting this source win."""
+"""What speaks against letting this source win, and what a repair cannot vouch for."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 
 from asnutil.compare.pairs import Operand, Pair
 from asnutil.control import progress, questions
@@ -9,21 +10,22 @@ from asnutil.control.topology import Topology
 from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import Message, some
 from asnutil.messages import repair as msg
+from asnutil.repair.targets import Target
 
 FEW_DELETES = 100
 
 
-def of_replication(topology: Topology, pair: Pair) -> Iterator[Risk]:
-    """As the topology has it, which may be newer than the pair."""
-    subscription = _as_it_is(topology, pair.request.subscription)
-    if not pair.request.subscription:
-        stopped = "two queries have no subscription"
-    else:
-        stopped = progress.why_not_flowing(subscription) if subscription else "it is no longer defined"
-    if stopped:
-        yield Risk(Allow.STOPPED, msg.NOT_FLOWING(pair=pair.name, reason=stopped))
-    if reason := _why_two_way(topology, pair, subscription):
-        yield Risk(Allow.TWOWAY, msg.TWO_WAY(pair=pair.name, table=pair.target.table, reason=reason))
+def of_replication(topology: Topology, targets: Iterable[Target]) -> Iterator[Risk]:
+    """As the topology has it, which may be newer than the targets."""
+    stopped = defaultdict(list)
+    for target in targets:
+        subscription = _as_it_is(topology, target.pair.request.subscription)
+        if reason := _why_stopped(target, subscription):
+            stopped[reason].append(target.pair.name)
+        if reason := _why_two_way(topology, target, subscription):
+            yield Risk(Allow.TWOWAY, msg.TWO_WAY(pair=target.pair.name, table=target.table, reason=reason))
+    for reason, names in stopped.items():
+        yield Risk(Allow.STOPPED, msg.NOT_FLOWING(pair=some(names), reason=reason))
 
 
 def _as_it_is(topology: Topology, subscription: Subscription | None) -> Subscription | None:
@@ -34,44 +36,73 @@ def _as_it_is(topology: Topology, subscription: Subscription | None) -> Subscrip
     return topology.subscription(capture, half) if half else None
 
 
-def _why_two_way(topology: Topology, pair: Pair, subscription: Subscription | None) -> str:
+def _why_stopped(target: Target, subscription: Subscription | None) -> str:
+    if subscription:
+        return progress.why_not_flowing(subscription)
+    return "it is no longer defined" if target.pair.request.subscription else "two queries have no subscription"
+
+
+def _why_two_way(topology: Topology, target: Target, subscription: Subscription | None) -> str:
     if subscription and questions.is_two_way(subscription):
         return "the subscription is bidirectional or peer-to-peer"
-    ways = questions.ways_back(topology, subscription) if subscription else _ways_back_of_query(topology, pair)
+    ways = questions.ways_back(topology, subscription) if subscription else _ways_back_of_query(topology, target)
     started = [way for way in ways if questions.is_started(way)]
     return f"its changes are sent back by {some(started)}" if started else ""
 
 
-def _ways_back_of_query(topology: Topology, pair: Pair) -> list[Subscription]:
-    source, target = pair.source.table, pair.target.table
-    assert target
-    start = pair.target.db, (target.schema, target.name)
+def _ways_back_of_query(topology: Topology, target: Target) -> list[Subscription]:
+    start, source = (target.db, target.table_key), target.pair.source
     readers = [reader for reader in questions.readers(topology, *start) if not reader.queue_map.publishes]
-    if not source or source.kind != "T":  # a join or a view may read any table
+    if not source.table or source.table.kind != "T":  # a join or a view may read any table
         return readers
-    back = questions.ways_between(topology, start, (pair.source.db, (source.schema, source.name)))
+    back = questions.ways_between(topology, start, (source.db, (source.table.schema, source.table.name)))
     return back or [reader for reader in readers if questions.is_two_way(reader)]
 
 
-def blind_spots(topology: Topology) -> list[Message]:
-    """The schemas that the questions so far could not read. Any may hold a way back, or another writer."""
-    return [msg.UNREAD(place=place, reason=reason) for place, reason in topology.unread.items()]
+def blind_spots(topology: Topology, targets: Iterable[Target]) -> list[Message]:
+    """What could not be read, and may hold a way back or another writer."""
+    unread = {}
+    for target in targets:
+        if (subscription := target.pair.request.subscription) and subscription.queue_map.capture:
+            untraced = questions.untraced(topology, target.db, target.table_key)
+            # A ring would have to end in the source.
+            if untraced and questions.writers(topology, subscription.queue_map.capture.db, subscription.source):
+                unread.update({each.queue_map.target_name: each.queue_map.unknown for each in untraced})
+    return [msg.UNREAD(place=place, reason=reason) for place, reason in (unread | topology.unread).items()]
 
 
 class Sizes:
     """Of the whole tables, so that neither a range of keys nor MAXDIFF= hides that a target is being emptied."""
 
-    def __init__(self, pair: Pair) -> None:
-        self._pair = pair
-        self._source, self._target = pair.both(_count)
+    def __init__(self) -> None:
+        self._rows: dict[Pair, tuple[int, int]] = {}
 
-    def risks(self, deletes: int = 0) -> Iterator[Risk]:
-        due = max(deletes, self._target - self._source)
-        if due > FEW_DELETES and due * 10 > self._target:
-            counts = {"count": due, "rows": self._target, "source_rows": self._source}
-            yield Risk(Allow.DELETES, msg.MANY_DELETES(pair=self._pair.name, table=self._pair.target.table, **counts))
+    def risks(self, pair: Pair, deletes: int = 0) -> Iterator[Risk]:
+        """Ask only once a row is to be deleted: the first call counts both tables."""
+        if pair.request.keeps_rows:
+            return
+        if pair not in self._rows:
+            self._rows[pair] = pair.both(_count)
+        source_rows, rows = self._rows[pair]
+        due = max(deletes, rows - source_rows)
+        if due > FEW_DELETES and due * 10 > rows:
+            counts = {"count": due, "rows": rows, "source_rows": source_rows}
+            yield Risk(Allow.DELETES, msg.MANY_DELETES(pair=pair.name, table=pair.target.table, **counts))
 
 
 def _count(operand: Operand) -> int:
     [(count,)] = operand.all(f"SELECT COUNT_BIG(*) FROM {operand.rows}")
     return int(count)
+
+
+def side_effects(target: Target, statements: Mapping[str, int]) -> Iterator[Message]:
+    """Where the repaired table is not quite what Q Apply would have made it."""
+    request, about = target.pair.request, {"pair": target.pair.name, "table": target.table}
+    if statements and (triggers := target.db.catalog.triggers.get(target.table_key)):
+        yield msg.TRIGGERS(**about, names=some(triggers))
+    if statements.get("insert"):
+        unfilled = [column.name for column in target.uncompared if column.name not in request.constants]
+        if audit := [name for name in unfilled if name in request.left_out]:
+            yield msg.NO_AUDIT_VALUES(**about, columns=some(audit))
+        if others := [name for name in unfilled if name not in audit]:
+            yield msg.PARTIAL_ROWS(**about, columns=some(others))

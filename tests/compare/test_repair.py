@@ -198,10 +198,16 @@ def test_targets_that_are_no_table(apart, select):
 def test_no_delete_that_would_cascade(box, platforms):
     tables = Tables(box, platforms)
     tables.create("K INT NOT NULL PRIMARY KEY, V VARCHAR(9)", SOURCE_ROWS, TARGET_ROWS)
-    tables.on_target("CREATE TABLE APP.CHILD (K INT, FOREIGN KEY (K) REFERENCES APP.T ON DELETE CASCADE);")
-    assert "might cascade to CHILD" in tables.repair(rc=8).text
+    tables.on_target("""CREATE TABLE APP.CHILD (K INT, FOREIGN KEY (K) REFERENCES APP.T ON DELETE CASCADE);
+        INSERT INTO APP.CHILD VALUES (3), (4);""")
+    assert "rows of APP.CHILD refer to it, and a DELETE would cascade" in tables.repair(rc=8).text
     assert tables.rows() == sorted([*SOURCE_ROWS, (3, "old")])
-    tables.on_target("DROP TABLE APP.CHILD; CREATE TABLE APP.CHILD (K INT REFERENCES APP.T ON DELETE RESTRICT);")
+    tables.on_target("DELETE FROM APP.CHILD WHERE K = 3;")
+    tables.repair("")
+    tables.on_target("INSERT INTO APP.CHILD VALUES (3);")
+    tables.on_target(tables.script())
+    assert tables.on_target("SELECT COUNT(*) FROM APP.CHILD;") == [(2,)]
+    tables.on_target("DELETE FROM APP.CHILD WHERE K = 3;")
     tables.repair(rc=0)
     assert tables.rows() == sorted(SOURCE_ROWS)
 

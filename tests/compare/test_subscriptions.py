@@ -7,7 +7,7 @@ import pytest
 from asnutil.compare.comparer import Policy, compare
 from asnutil.control.topology import Address, Topology
 from asnutil.db2 import catalog
-from asnutil.db2.sql import insert
+from asnutil.db2.sql import insert, literal
 from tests.compare.tables import SOURCE, TARGET, Tables, counts, keys
 from tests.support.rehearsal import Rehearsal
 
@@ -88,7 +88,11 @@ def test_a_ccd_table(site):
 KEEPING = {
     "suppresses deletes": {"SUPPRESS_DELETES": "Y"},
     "a change condition": {"CHANGE_CONDITION": "$OPERATION IN ('I','U')"},
-    "the other way": {"SUBTYPE": "B"},
+    "ignores cascading deletes": {"IGNCASDEL": "Y"},
+    "ignores what triggers do": {"IGNTRIG": "Y"},
+    "a row that has not changed": {"SEARCH_CONDITION": "WHERE :ID < YEAR(CURRENT DATE)"},
+    "can drop a row": {"SEARCH_CONDITION": "WHERE :ID IN (SELECT ID FROM APP.T)"},
+    "IBMQREP_IGNTRAN": {},
     "another subscription": {},
 }
 
@@ -98,6 +102,7 @@ def test_rows_that_the_target_may_keep(site, why):
     subscribe(site, **KEEPING[why])
     if why == "another subscription":
         subscribe(site, "OTHER")
+    site.box.sql(row("IGNTRAN", PLANNAME="PURGE" if why == "IBMQREP_IGNTRAN" else "ASNQAPP"))
     assert why in run(site, "ASNTREP", "RUNNOW=Y").text
     assert [k for k, *_ in site.rows()] == [1, 2, 3, 9]
 
@@ -153,8 +158,8 @@ def test_subscriptions_share_their_waits_and_their_catalog_queries(site, slept, 
         subscribe(site, f"S{n}", f"T{n}")
     report = run(site, program, "RETRY_COMPARE=3 DEBUG=Y", rc=(0, 8))
     assert sum(slept) == 3
-    assert report.text.count("FROM SYSCAT.TABLES") == 3
-    assert re.findall(r"ASNU7[04]2. (\w+)", report.text) == [f"S{n}" for n in range(8)]
+    assert report.text.count("FROM SYSCAT.TABLES") == (3 if program == "ASNTDIFF" else 5)  # a repair looks twice
+    assert re.findall(r"(?:ASNU702E|^) +(S\d)\b", report.text, re.M) == [f"S{n}" for n in range(8)]
 
 
 def lag(site, seconds, minutes_ago=0):
@@ -288,3 +293,16 @@ def test_the_entry_point_for_other_programs(site, slept):
         ("S2", "not compared"),
     ]
     assert ([each.key for each in results[1].first], slept) == ([(1,)], [5])
+
+
+@pytest.mark.parametrize(("constant", "rc"), [("'U'", 0), ("'I '", 8), ("CURRENT SERVER", 8)])
+def test_a_row_is_deleted_only_if_no_other_subscription_may_have_written_it(site, constant, rc):
+    subscribe(site)
+    subscribe(site, "OTHER")
+    site.on_target(f"""UPDATE ASN.IBMQREP_TRG_COLS SET IS_KEY = 'Y' WHERE MAPPING_TYPE = 'E';
+        UPDATE ASN.IBMQREP_TRG_COLS SET SOURCE_COLNAME = {literal(constant)}
+          WHERE MAPPING_TYPE = 'E' AND SUBNAME = 'OTHER';
+        INSERT INTO APP.T VALUES (7, 'extra', 'I');""")
+    run(site, "ASNTREP", "RUNNOW=Y", rc=rc)
+    assert {(2, "x", "U"), (9, "z", "D")} < set(site.rows())
+    assert ((7, "extra", "I") in site.rows()) == bool(rc)

@@ -1,0 +1,179 @@
+"""Each refusal of ASNTREP beside its healthy twin, on sites whose engines run."""
+
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from asnutil.programs import asntrep
+from tests.support.runners import run_ignoring_errors
+
+RIGHT = [(1, "one", 1), (2, "two", 2)]
+WRONG = [(2, "odd", 2), (3, "own", 3)]
+SELECT = '"SELECT * FROM APP.T ORDER BY ID"'
+QUERIES = f"SOURCE_SERVER=A\nTARGET_SERVER=B\nSOURCE_SELECT={SELECT}\nTARGET_SELECT={SELECT}"
+
+
+@pytest.fixture(autouse=True)
+def waits():
+    """The engines need the sandbox's own clock."""
+
+
+@pytest.fixture
+def apart(sites):
+    sites.subscribe()
+    sites.start()
+    spoil(sites)
+    return sites
+
+
+def spoil(sites):
+    sites.sql("B", "DELETE FROM APP.T", "INSERT INTO APP.T VALUES (2, 'odd', 2), (3, 'own', 3)")
+    sites.command("sandbox wait 150")
+
+
+def repair(sites, parm="RUNNOW=Y", rc=0):
+    return sites.run("ASNTREP", f"DB=A SUBNAME=S {parm}", rc=rc)
+
+
+def refused(sites, word, parm="", sysin=None):
+    before = sites.rows("B")
+    report = sites.run("ASNTREP", parm, sysin, rc=8) if sysin else repair(sites, parm, rc=8)
+    assert f"give ALLOW={word}." in report.text
+    assert sites.rows("B") == before and not list(Path().glob("*ASNTREP.[SB]*"))
+    return report
+
+
+def way_back(sites, source="B", target="A"):
+    sites.queue_map(source, target)
+    sub = f"SUBNAME {source}{target} APP.T OPTIONS HAS LOAD PHASE N EXIST TARGET NAME APP.T"
+    sites.clp(f"CREATE QSUB USING REPLQMAP {source}{target} ({sub});", source, target)
+
+
+def hold_channel(sites):
+    sites.command("sandbox queue AB hold")
+    sites.sql("A", "UPDATE APP.T SET N = N WHERE ID = 2")
+
+
+STOPS = {
+    "subscription": lambda sites: sites.signal("CAPSTOP"),
+    "queue": lambda sites: sites.apply("stopq=AB"),
+    "engine": lambda sites: sites.capture("stop"),
+    "channel": hold_channel,
+    "loading": lambda sites: (sites.apply("stop"), sites.sql("B", "UPDATE ASN.IBMQREP_TARGETS SET STATE = 'L'")),
+}
+
+
+@pytest.mark.parametrize("what", STOPS)
+def test_a_subscription_that_does_not_flow(apart, what):
+    STOPS[what](apart)
+    apart.command("sandbox wait 300")
+    assert "ASNU700I" not in refused(apart, "STOPPED").ids
+    repair(apart, "RUNNOW=Y ALLOW=STOPPED LIVE=N")
+    assert apart.rows("B") == RIGHT
+    assert "Planned with ALLOW=STOPPED" in Path("A.ASN.ASNTREP.SQL").read_text()
+
+
+def test_one_that_stops_during_the_comparison(apart, monkeypatch):
+    found = asntrep._found
+    monkeypatch.setattr(asntrep, "_found", lambda *given: (found(*given), apart.signal("CAPSTOP"))[0])
+    refused(apart, "STOPPED", "RUNNOW=Y")
+
+
+def test_a_way_back_counts_once_it_is_started(apart):
+    way_back(apart)
+    assert "sent back by BA" in refused(apart, "TWOWAY", "RUNNOW=Y").text
+    refused(apart, "TWOWAY", "ALLOW=STOPPED", QUERIES)
+    apart.sql("B", "UPDATE ASN.IBMQREP_SUBS SET STATE = 'I'")
+    apart.sql("A", "UPDATE ASN.IBMQREP_TARGETS SET STATE = 'I'")
+    refused(apart, "STOPPED", "", QUERIES)
+    apart.run("ASNTREP", "ALLOW=STOPPED", QUERIES, rc=0)
+    repair(apart)
+    assert apart.rows("B") == RIGHT
+
+
+def test_a_ring_is_a_way_back_and_a_chain_is_none(apart):
+    way_back(apart, "B", "C")
+    repair(apart, "PEERS=B SQLOUT=chain.SQL")
+    way_back(apart, "C", "A")
+    refused(apart, "TWOWAY")
+    assert "ASNU753W" in repair(apart, "PEERS=B", rc=4).ids
+
+
+def test_a_bidirectional_subscription(apart):
+    apart.sql("A", "UPDATE ASN.IBMQREP_SUBS SET SUBTYPE = 'B'")
+    refused(apart, "TWOWAY")
+    repair(apart, "RUNNOW=Y ALLOW=TWOWAY")
+    assert apart.rows("B") == RIGHT
+
+
+def test_an_unrelated_schema_that_cannot_be_read(apart):
+    apart.box.control_tables("QCAP", db="B", schema="OTHER")
+    repair(apart, "")
+    apart.sql("B", "ALTER TABLE OTHER.IBMQREP_SUBS RENAME COLUMN SOURCE_NAME TO GONE")
+    apart.sql("B", "DROP TABLE OTHER.IBMQREP_SRC_COLS")
+    assert "B.OTHER could not be read" in repair(apart, rc=4).text
+    assert apart.rows("B") == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("kept", "extra", "parm", "rc"),
+    [(0, 100, "", 0), (0, 101, "", 8), (909, 101, "", 0), (0, 101, "MAXDIFF=5", 8), (0, 101, "KEYTO=5", 8)],
+)
+def test_many_deletes(tables, kept, extra, parm, rc):
+    tables.create("K INT", [(k,) for k in range(kept)], [(k,) for k in range(kept + extra)])
+    assert ("ASNU752E" in tables.repair(f"LIVE=N {parm}", rc=rc).ids) == bool(rc)
+
+
+def test_many_deletes_beside_as_many_inserts(tables):
+    tables.create("K INT", [(-k,) for k in range(1, 102)], [(k,) for k in range(101)])
+    assert "ASNU752E" in tables.repair("LIVE=N RUNNOW=Y", rc=8).ids
+    tables.repair("LIVE=N RUNNOW=Y", allow="STOPPED,DELETES")
+
+
+def careless(sites, db, kind="SQL"):
+    with closing(sites.box.site.connect(db)) as connection:
+        return run_ignoring_errors(connection, Path(f"A.ASN.ASNTREP.{kind}").read_text())
+
+
+def test_scripts_change_nothing_on_another_server_or_engine(apart):
+    repair(apart, "")
+    apart.sql("C", "INSERT INTO APP.T VALUES (2, 'odd', 2), (3, 'own', 3)")
+    assert careless(apart, "C") and apart.rows("C") == WRONG
+    assert careless(apart, "A", "BAK") and apart.rows("A") == RIGHT
+    assert not careless(apart, "B") and apart.rows("B") == RIGHT
+    apart.sql("B", "UPDATE ASN.IBMQREP_APPLYPARMS SET QMGR = 'OTHER'")
+    assert careless(apart, "B", "BAK") and apart.rows("B") == RIGHT
+
+
+@pytest.mark.parametrize("cause", ["a day", "an exception"])
+def test_a_repair_goes_stale_and_its_undo_does_not(apart, cause):
+    repair(apart)
+    if cause == "a day":
+        apart.capture("stop")
+        apart.apply("stop")
+        apart.box.site.clock.advance(24 * 3600)
+    assert not careless(apart, "B", "BAK") and apart.rows("B") == WRONG
+    if cause == "an exception":
+        apart.sql("A", "DELETE FROM APP.T WHERE ID = 1")
+    assert careless(apart, "B") and apart.rows("B") == WRONG
+
+
+def test_triggers_are_named(apart):
+    apart.sql("B", "CREATE TRIGGER APP.FEE AFTER INSERT ON APP.T FOR EACH ROW MODE DB2SQL DELETE FROM APP.T")
+    assert "the triggers APP.FEE" in repair(apart, rc=4).text
+    repair(apart)
+
+
+def test_a_missing_row_of_a_point_in_time_table(apart):
+    columns = "RECVQ, SUBNAME, SOURCE_COLNAME, TARGET_COLNAME, IS_KEY, MAPPING_TYPE"
+    apart.sql(
+        "B",
+        "ALTER TABLE APP.T ADD COLUMN IBMSNAP_LOGMARKER TIMESTAMP",
+        f"INSERT INTO ASN.IBMQREP_TRG_COLS ({columns}) "
+        "VALUES ('AB', 'S', 'IBMSNAP_LOGMARKER', 'IBMSNAP_LOGMARKER', 'N', 'C')",
+    )
+    assert "ASNU755W" in repair(apart, rc=4).ids
+    assert apart.rows("B") == [(*row, None) for row in RIGHT]
+    apart.sql("B", "UPDATE APP.T SET N = 0")
+    repair(apart)
