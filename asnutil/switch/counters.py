@@ -1,5 +1,6 @@
 """Pairs the counters of two sites, and plans their restarts at the new one."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,17 @@ class Twins(NamedTuple):
     places: list[Place]  # none for a sequence
 
 
+class SiteCounters(NamedTuple):
+    db: Database
+    owners: Collection[str]
+    identities: dict[Key, Counter]  # by table
+    sequences: dict[Key, Counter]
+
+    @property
+    def every(self) -> list[Counter]:
+        return [*self.identities.values(), *self.sequences.values()]
+
+
 class Restart(NamedTuple):
     counter: Counter  # as the catalog showed it
     value: int
@@ -60,49 +72,48 @@ class Counters:
     def __init__(self, db: Database, ignored: Ignored) -> None:
         self._db, self._ignored = db, ignored
         self._twins: dict[str, Twins] = {}
-        self._read: list[tuple[Database, Collection[Key], Collection[str], list[Counter]]] = []
+        self._old_sites: list[SiteCounters] = []
         self.findings: list[Finding] = []
 
     def __len__(self) -> int:
         return len(self._twins)
 
     def add(self, source: Database, subscriptions: Sequence[Subscription], more_owners: Iterable[str]) -> None:
-        owners = {(each.source[0], each.target[0]) for each in subscriptions}
-        owners |= {(owner, owner) for owner in set(more_owners) - {old for old, _ in owners}}
-        old_tables, old_owners = {each.source for each in subscriptions}, {old for old, _ in owners}
-        old_identities, old_sequences = of_site(source, old_tables, old_owners)
-        self._read.append((source, old_tables, old_owners, [*old_identities.values(), *old_sequences.values()]))
-        identities, sequences = of_site(self._db, {each.target for each in subscriptions}, {new for _, new in owners})
+        new_owners = _new_owners(subscriptions, more_owners)
+        old = of_site(source, {each.source for each in subscriptions}, new_owners.keys())
+        new = of_site(self._db, {each.target for each in subscriptions}, set[str]().union(*new_owners.values()))
+        self._old_sites.append(old)
         for each in subscriptions:
-            self._pair_identities(source, each, old_identities.get(each.source), identities.get(each.target))
-        for key, old in old_sequences.items():
-            if not covered(self._ignored, key):
-                names = sorted((new, old.name) for owner, new in owners if owner == old.schema)
-                self._pair_sequences(source, old, [sequences[name] for name in names if name in sequences])
+            self._pair_identities(source, each, old.identities.get(each.source), new.identities.get(each.target))
+        for (owner, name), sequence in old.sequences.items():
+            if not covered(self._ignored, (owner, name)):
+                found = (new.sequences.get((new_owner, name)) for new_owner in sorted(new_owners[owner]))
+                self._pair_sequences(source, sequence, list(filter(None, found)))
 
     def _pair_identities(
         self, source: Database, subscription: Subscription, old: Counter | None, new: Counter | None
     ) -> None:
-        assert subscription.apply
-        mappings = (each for each in subscription.apply.columns if each.mapping_type == MappingType.COLUMN)
-        origin = next((each.source for each in mappings if new and each.target == new.column), "")
-        if old and old.column != origin and not covered(self._ignored, subscription.source, old.column):
-            self._lacks_twin(source, old, new)
+        origin = _source_column(subscription, new.column) if new else ""
         if new and new.increment:
             twins = self._twins_of(new)
-            twins.others.extend([old] if old and old.column == origin else [])
             twins.places.append(Place(self._db, subscription.target, new.column))
-            twins.places.extend([Place(source, subscription.source, origin)] if origin else [])
+            if origin:
+                twins.places.append(Place(source, subscription.source, origin))
+            if old and old.column == origin:
+                twins.others.append(old)
+        # Under the same name, the target makes values of its own.
+        if old and old.column not in (origin, new and new.column):
+            self._lacks_twin(source, old)
 
     def _pair_sequences(self, source: Database, old: Counter, found: list[Counter]) -> None:
         if not found:
-            self._lacks_twin(source, old, None)
+            self._lacks_twin(source, old)
         for new in found:
             if new.increment:
                 self._twins_of(new).others.append(old)
 
-    def _lacks_twin(self, source: Database, old: Counter, new: Counter | None) -> None:
-        if not new or new.column != old.column:  # otherwise the target makes values of its own
+    def _lacks_twin(self, source: Database, old: Counter) -> None:
+        if not covered(self._ignored, (old.schema, old.name), old.column):
             what = "an identity column" if old.column else "a sequence"
             self.findings.append(finding(msg.NO_COUNTER, old, name=old, what=what, old=source.name, new=self._db.name))
 
@@ -146,11 +157,25 @@ class Counters:
     def moved_at_source(self) -> list[Counter]:
         """Those that have given out values since they were read, as far as the catalog shows."""
         moved = []
-        for source, tables, owners, before in self._read:
-            now = {counter for found in of_site(source, tables, owners) for counter in found.values()}
-            judged = (counter for counter in before if not covered(self._ignored, (counter.schema, counter.name)))
-            moved += [counter for counter in judged if counter not in now]
-        return moved
+        for before in self._old_sites:
+            now = set(of_site(before.db, before.identities.keys(), before.owners).every)
+            moved += [counter for counter in before.every if counter not in now]
+        return [counter for counter in moved if not covered(self._ignored, (counter.schema, counter.name))]
+
+
+def _new_owners(subscriptions: Sequence[Subscription], more_owners: Iterable[str]) -> dict[str, set[str]]:
+    """Where each owner's tables go, and so its sequences. One with no subscription keeps its name."""
+    found = defaultdict(set)
+    for (old_owner, _), (new_owner, _) in ((each.source, each.target) for each in subscriptions):
+        found[old_owner].add(new_owner)
+    return {owner: {owner} for owner in more_owners} | found
+
+
+def _source_column(subscription: Subscription, target_column: str) -> str:
+    """The one that is copied into it, if one is."""
+    assert subscription.apply
+    copies = (each for each in subscription.apply.columns if each.mapping_type == MappingType.COLUMN)
+    return next((each.source for each in copies if each.target == target_column), "")
 
 
 def _is_ahead(twins: Twins, stored: list[int]) -> bool:
@@ -161,13 +186,11 @@ def _is_ahead(twins: Twins, stored: list[int]) -> bool:
     return past_others and past_rows and values.in_range(counter, counter.next_value)
 
 
-def of_site(
-    db: Database, tables: Collection[Key], owners: Collection[str]
-) -> tuple[dict[Key, Counter], dict[Key, Counter]]:
+def of_site(db: Database, tables: Collection[Key], owners: Collection[str]) -> SiteCounters:
     """The identity columns of these tables, and the sequences of these owners."""
-    identities = catalog.identities(db, catalog.selection_of(tables))
-    sequences = catalog.sequences(db, catalog.Selection(owners))
-    return {key: counter for key, counter in identities.items() if key in tables}, sequences
+    identities = catalog.identities(db, catalog.selection_of(tables)) if tables else {}
+    own = {key: counter for key, counter in identities.items() if key in tables}
+    return SiteCounters(db, owners, own, catalog.sequences(db, catalog.Selection(owners)))
 
 
 def exhausted(db: Database, counter: Counter, value: int) -> Finding:

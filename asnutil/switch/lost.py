@@ -102,7 +102,8 @@ def _unapplied(apply: QApply, queue_map: QueueMap, row: Record | None) -> Iterat
 
 def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tuple[Counter, list[int], str]]:
     """Each counter, the values that it has to pass, and where they come from."""
-    identities, sequences = counters.of_site(apply.db, tables, {owner for owner, _ in tables})
+    site = counters.of_site(apply.db, tables, {owner for owner, _ in tables})
+    identities, sequences = site.identities, site.sequences
     for table, counter in identities.items():
         if counter.increment:
             yield counter, Place(apply.db, table, counter.column).extreme(counter), "its column"

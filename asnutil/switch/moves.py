@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asnutil.control import questions, signals
 from asnutil.control.engines import QApply, QCapture
-from asnutil.control.findings import Ignored, catalogs, wanted
+from asnutil.control.findings import Ignored, wanted
 from asnutil.control.letters import State, TargetType
 from asnutil.control.maps import QueueMap, Subscription
 from asnutil.control.sides import QAPP
@@ -45,7 +45,6 @@ def find(topology: Topology, recvq: str | None, ignored: Ignored) -> list[Move]:
         ways = [_ways_back(topology, subscription) for subscription in forward]
         back = {(each.name, each.queue_map): each for found in ways for each in found}
         one_way = [subscription for subscription, found in zip(forward, ways, strict=True) if not found]
-        catalogs.load([*forward, *back.values()])
         moves.append(Move(queue_map, queue_map.capture, queue_map.apply, forward, list(back.values()), one_way))
     if not moves:
         raise msg.CANNOT_SWITCH.error(what=topology.address, reason="no subscription is left to switch")

@@ -151,7 +151,8 @@ class Switch:
     def _show_equality(self, connect: Callable[[str], Database], overlap: bool) -> None:
         forward = [each for move in self.moves for each in move.forward]
         # After an earlier run the applications may work here, with their changes on the way back.
-        policy = Policy(_ENOUGH_DIFFERENCES, rechecks=int(self._running != self.moves))
+        may_change = any(move.stopped for move in self.moves)
+        policy = Policy(_ENOUGH_DIFFERENCES, rechecks=1 if may_change else 0)
         results = compare(self._topology, forward, connect, self._clock, policy, self._request.ignored, overlap=overlap)
         self.findings += (_unequal(result) for result in results if not result.equal)
         equal = [result.subscription for result in results if result.equal and result.subscription]

@@ -217,3 +217,22 @@ def test_a_cycle_that_has_been_round_goes_on_where_the_source_would(pair):
     pair.sql("B", *[draw] * 5)
     assert "ASNU496W" in pair.switch(rc=4).ids
     assert pair.sql("B", draw) == pair.sql("A", draw) == [(3,)]
+
+
+def test_a_table_that_is_only_published_is_not_replicated(pair):
+    pair.sql("A", "CREATE TABLE APP.NEWS (ID INTEGER NOT NULL PRIMARY KEY)")
+    queue_map = 'CREATE PUBQMAP P USING SENDQ "P" MESSAGE FORMAT DELIMITED HEARTBEAT INTERVAL 0;'
+    pair.clp(f"{queue_map} CREATE PUB USING PUBQMAP P (APP.NEWS);")
+    assert "ASNU485E" in pair.switch("TABLES=APP.* RUNNOW=Y", rc=8).ids
+
+
+def test_a_two_way_subscription_is_refused(pair):
+    pair.sql("A", "UPDATE ASN.IBMQREP_SUBS SET SUBTYPE = 'B'")
+    assert "two-way" in pair.switch(rc=8).text
+
+
+def test_an_identity_column_has_to_be_one_at_the_target_too(pair):
+    pair.sql("B", "DROP TABLE APP.ORDERS")
+    pair.sql("B", "CREATE TABLE APP.ORDERS (ID INTEGER NOT NULL PRIMARY KEY, N INTEGER) DATA CAPTURE CHANGES")
+    assert "ASNU494E" in pair.switch("COMPARE=N RUNNOW=Y", rc=8).ids
+    assert "ASNU494E" not in pair.switch("COMPARE=N IGNORE=APP.ORDERS.ID", rc=4).ids
