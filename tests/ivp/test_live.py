@@ -15,6 +15,13 @@ CCD = [f"{TARGETS} TARGET_TYPE = 2", AUDIT_COLUMN]
 RULES = {
     "letters": ([], f"{COLUMNS} MAPPING_TYPE = 'Z'"),
     "state-info": ([f"{TARGETS} STATE_INFO = 'ASN7522E'"], f"{TARGETS} STATE_INFO = 'ASN7522'"),
+    "registrations": (
+        [
+            "CREATE TABLE ASN.IBMSNAP_REGISTER (GLOBAL_RECORD CHAR(1), ARCH_LEVEL CHAR(4))",
+            "INSERT INTO ASN.IBMSNAP_REGISTER VALUES ('N', '0801')",
+        ],
+        "UPDATE ASN.IBMSNAP_REGISTER SET ARCH_LEVEL = '1021'",
+    ),
     "logmarker": ([AUDIT_COLUMN], f"{COLUMNS} MAPPING_TYPE = 'R'"),
     "ccd-mapping": (CCD, f"{COLUMNS} MAPPING_TYPE = 'R'"),
     "ccd-key": (CCD, f"{COLUMNS} IS_KEY = 'Y'"),

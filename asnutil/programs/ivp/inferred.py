@@ -15,6 +15,7 @@ from asnutil.programs.ivp.rig import Rig
 
 Rule = Callable[[Rig], Iterator[bool]]
 _LOGMARKER = "IBMSNAP_LOGMARKER"
+_REGISTER = "IBMSNAP_REGISTER"
 
 
 def _judge(rule: Rule, cases: str, rig: Rig) -> str:
@@ -133,6 +134,14 @@ def _state_info(rig: Rig) -> Iterator[bool]:
     return (bool(re.fullmatch(r"ASN\w{4}[IWE]", info)) for info in infos if info)
 
 
+def _registrations(rig: Rig) -> Iterator[bool]:
+    """Those of SQL Replication, where its Capture shares the schema."""
+    control = rig.live_engines[0].control
+    if control.has(_REGISTER):
+        for row in control.read(_REGISTER, "ARCH_LEVEL", "WHERE GLOBAL_RECORD = 'N' WITH UR"):
+            yield row["ARCH_LEVEL"] == "0801"
+
+
 def _probe(name: str, rule: Rule, cases: str, distrust: str) -> Probe:
     return Probe(f"inferred.{name}", partial(_judge, rule, cases), distrust, needs="live.rows")
 
@@ -147,6 +156,7 @@ PROBES = (
     _probe("changed-columns", _changed_columns, "subscriptions with action F or rule A", "ASNCLP's CONFLICT options"),
     _probe("before-values", _before_values, "subscriptions that check old values", "ASNCLP's CONFLICT options"),
     _probe("pair-states", _pair_states, "bidirectional pairs yet to start", "ASNCLP's SUBTYPE B"),
+    _probe("registrations", _registrations, "registrations", "ASNCLP's CREATE REGISTRATION"),
     _probe("colons", _colons, "search conditions", "ASNCLP's SEARCH CONDITION"),
     _probe("sqlstates", _sqlstates, "lists of SQLSTATEs", "ASNCLP's OKSQLSTATES"),
 )
