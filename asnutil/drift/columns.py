@@ -221,6 +221,9 @@ class Mending:
         if self.sent.load_phase == LoadPhase.AUTOMATIC and (loss := self._lost_by_a_load()):
             remedy = "Give it HAS LOAD PHASE N with ASNCLP's ALTER QSUB, and run this job again with ALLOW=GAP."
             raise Declined(f"its start would load the target, and so replace {loss}", remedy)
+        if self.sent.load_phase == LoadPhase.AUTOMATIC and Allow.DELETES not in self.work.allowed:
+            loss = f"its start would load the target, which loses the values of {some(self.dropped)} there"
+            raise Declined(loss, "Save them if they are needed, and run this job again with ALLOW=DELETES.")
         risks = signals.gap(source.draft.control, self.standing, start)
         if any(risk.word not in self.work.allowed for risk in risks):
             remedy = "Run this job again with ALLOW=GAP, and then the repair that it names."

@@ -128,6 +128,6 @@ class Run:
 PROGRAM = Program(
     "ASNQDRFT",
     "find where tables and subscriptions no longer agree, and write the steps that mend it",
-    (DB, SCHEMA, SUBNAME, TABLES, IGNORE, DDL, PEERS, RUNNOW, WAIT, allow(Allow.GAP)),
+    (DB, SCHEMA, SUBNAME, TABLES, IGNORE, DDL, PEERS, RUNNOW, WAIT, allow(Allow.DELETES, Allow.GAP)),
     main,
 )

@@ -314,3 +314,13 @@ def test_the_number_of_queries_does_not_grow_with_the_tables(sites):
         return report.text.count(" SELECT ")
 
     assert queries([1, 2]) == queries(range(3, 9))
+
+
+def test_the_values_of_a_dropped_column_stay_at_the_target_unless_a_load_is_allowed(sites):
+    running(sites)
+    before = sites.rows("B")
+    sites.sql("A", DROP)
+    assert "ALLOW=DELETES" in drift(sites, "RUNNOW=Y").text
+    assert (sites.rows("B"), signals(sites)) == (before, [])
+    drift(sites, "RUNNOW=Y ALLOW=DELETES", rc=0)
+    assert sites.rows("B") != before

@@ -42,7 +42,7 @@ def test_after_the_scripts_and_the_named_repair_all_is_equal(sites, at_once, tmp
     def drift(more="", rc=8):
         n = next(numbers)
         sites.sql("A", f"INSERT INTO APP.T (ID, A, N) VALUES ({n}, 'flow', {n})", f"UPDATE APP.U SET KEPT = {n}")
-        return sites.run("ASNQDRFT", f"DB=A TABLES=APP.* {more}", rc=rc)
+        return sites.run("ASNQDRFT", f"DB=A TABLES=APP.* ALLOW=DELETES {more}", rc=rc)
 
     assert drift(rc=0).result["findings"] == []
 
