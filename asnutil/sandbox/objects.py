@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from asnutil.db2.model import Column, DataType, Grant, Index, Table
@@ -106,6 +107,7 @@ class Space(NamedTuple):
     pending: Sequence[str] = ()  # z/OS: the options whose change waits for a REORG
 
 
+@lru_cache(maxsize=256)  # a connection reads its tables again after each commit of another
 def relation_from(text: str) -> Relation:
     """JSON keeps the order of a record's fields, and makes a list of each record and tuple."""
     raw: Any = Relation(*json.loads(text))

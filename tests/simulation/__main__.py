@@ -1,6 +1,7 @@
 """python -m tests.simulation [--count N] [--first SEED]"""
 
 import argparse
+import gc
 import sys
 import tempfile
 import time
@@ -17,6 +18,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the seed of the first history")
     parser.add_argument("--show", action="store_true", help="print each history as commands, even if it passes")
     given = parser.parse_args()
+    gc.set_threshold(100_000)  # as the command line does
     outcomes, failed = Counter(), []
     with tempfile.TemporaryDirectory() as folder, simulation(Path(folder)) as builder:
         for seed in range(given.first, given.first + given.count):
