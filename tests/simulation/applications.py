@@ -53,15 +53,17 @@ def _change(world, db, table, anywhere):
 
 
 def transaction(world, db=None, anywhere=False):
-    """On the site's own keys, unless it writes `anywhere`."""
+    """On the site's own keys, unless it writes `anywhere`. The tables and keys that it wrote."""
     random = world.random
     db = db or random.choice(world.layout.writers)
     anywhere = anywhere or world.layout.shape == "way back"
     tables = random.choices(world.layout.tables, k=random.choice([1, 1, 2, 3]))
     changes = [(table, *_change(world, db, table, anywhere)) for table in tables]
-    if world.sql(db, *(statement for _, statement, _ in changes)):
-        for table, _, keys in changes:
-            _written(world, db, table, keys)
+    if not world.sql(db, *(statement for _, statement, _ in changes)):
+        return set()
+    for table, _, keys in changes:
+        _written(world, db, table, keys)
+    return {(table, key) for table, _, keys in changes for key in keys}
 
 
 def probe(world, feed):

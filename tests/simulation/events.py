@@ -4,6 +4,7 @@ import shutil
 from functools import partial
 
 from tests.simulation import applications, judge
+from tests.simulation.layouts import PARENT
 from tests.simulation.world import apply, capture
 
 EVENTS = {}
@@ -17,8 +18,9 @@ def event(weight):
     return register
 
 
-def _nothing():
-    """Only a program's advice mends it."""
+def _for_good(world, *fault):
+    """A fault that nobody mends."""
+    world.faults[fault] = partial(_for_good, world, *fault)
 
 
 def _feed(world):
@@ -36,8 +38,8 @@ def mend(world):
 
 
 def mend_all(world):
-    while world.faults:
-        world.faults.pop(next(iter(world.faults)))()
+    for fault in list(world.faults):
+        world.faults.pop(fault)()
 
 
 def mend_flow(world):
@@ -244,7 +246,7 @@ def _subscribe_column(world, table):
             if signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
                 feed.columns["EXTRA"] = "EXTRA"
             else:
-                world.faults["drift", "not subscribed", feed] = _nothing
+                _for_good(world, "drift", "not subscribed", feed)
 
 
 @event(3)
@@ -285,6 +287,33 @@ def switch_off_data_capture(world):
     feed = _feed(world)
     _alter(world, feed.source, feed.table, "DATA CAPTURE NONE")
     world.faults["drift", "capture", feed.source, feed.table] = partial(_capture_again, world, feed.source, feed.table)
+
+
+@event(1)
+def drop_column(world):
+    feed = _feed(world)
+    db = world.random.choice([feed.source, feed.target])
+    if feed.table == PARENT and _alter(world, db, PARENT, "DROP COLUMN REF RESTRICT"):
+        if world.layout.platforms[db] == "luw":
+            world.sql(db, f"CALL SYSPROC.ADMIN_CMD('REORG TABLE APP.{PARENT}')")
+        del world.columns[db, PARENT]["REF"]
+        _for_good(world, "drift", "dropped", db)
+
+
+@event(1)
+def add_unique_index(world):
+    feed = _feed(world)
+    world.definitions += 1
+    index = f"APP.{feed.table}_N"
+    if feed.target in _pure_targets(world) and world.sql(
+        feed.target, f"CREATE UNIQUE INDEX {index} ON APP.{feed.table} (N)"
+    ):
+        world.faults["drift", "index", feed.target, index] = partial(_drop_index, world, feed.target, index)
+
+
+def _drop_index(world, db, index):
+    world.definitions += 1
+    world.sql(db, f"DROP INDEX {index}")
 
 
 def _rename(world, db, old, new):

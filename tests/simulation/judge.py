@@ -23,6 +23,10 @@ def everything(world):
     return {(db, table): rows(world, db, table) for db in world.layout.platforms for table in world.layout.tables}
 
 
+def changed(old, new):
+    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+
+
 def due(world, feed):
     """What the target should hold: the selected rows, under the target's names."""
     selected = filter(feed.condition.selects, rows(world, feed.source, feed.table).values())
@@ -73,20 +77,19 @@ def _queues_active(world, db):
     return not any(world.query(db, f"SELECT STATE FROM ASN.IBMQREP_{table} WHERE STATE <> 'A'") for table in tables)
 
 
-def _in_order(world, feed):
-    wanted = "II" if on_standby(world, feed) else "AA"
-    return states(world, feed) == wanted and not differing(world, feed)
+def flowing(world):
+    """No fault is outstanding, and no change has ever been refused."""
+    return (
+        not (world.faults or world.lost)
+        and all(world.running(engine) for engine in world.every_engine)
+        and all(_queues_active(world, db) and not exceptions(world, db) for db in world.layout.platforms)
+        and all(states(world, feed) == ("II" if on_standby(world, feed) else "AA") for feed in world.feeds)
+    )
 
 
 def healthy(world):
     """Nothing is wrong, nothing is left of what was, and that has had its time to show."""
-    return (
-        world.quiet
-        and not (world.faults or world.lost)
-        and all(world.running(engine) for engine in world.every_engine)
-        and all(_queues_active(world, db) and not exceptions(world, db) for db in world.layout.platforms)
-        and all(_in_order(world, feed) for feed in world.feeds)
-    )
+    return world.quiet and flowing(world) and not any(differing(world, feed) for feed in world.feeds)
 
 
 def no_message_rejected(world):

@@ -60,8 +60,14 @@ def test_a_history_replays_to_the_microsecond(builder):
     assert history(builder, 3) == first
 
 
+def can_be_typed(commands):
+    """Kills, slow engines and what happens while a job runs are only comments."""
+    return not any(command.startswith(("# while", "# it is killed", "# Q ")) for command in commands)
+
+
 def test_the_printed_commands_lead_to_the_same_codes_and_rows(builder, tmp_path):
-    commands, rows, _ = history(builder, 3)
+    histories = (history(builder, seed) for seed in range(HISTORIES_PER_LAYOUT))
+    commands, rows, _ = next(each for each in histories if can_be_typed(each[0]))
     with chdir(tmp_path):
         box, code = Rehearsal(tmp_path / "sandbox"), None
         for command in commands:

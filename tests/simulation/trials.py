@@ -56,10 +56,19 @@ def ready(world):
     committed = {feed: judge.due(world, feed) for feed in feeds}
     recvq = f"RECVQ={chosen.queue}" if one_queue else ""
     wait = GRACE if healthy else world.random.choice([0, GRACE, GRACE])
-    report = world.job("ASNQCUT", f"READY DB={chosen.target} {recvq} AFTER=NOW WAIT={wait} {ignore(world)}")
+    later = set()
+
+    def meanwhile():
+        if world.random.random() < 0.3:
+            events.mend_flow(world)
+            world.disturb()
+        later.update(applications.transaction(world))
+
+    parm = f"READY DB={chosen.target} {recvq} AFTER=NOW WAIT={wait} {ignore(world)}"
+    report = world.job("ASNQCUT", parm, meanwhile=meanwhile if not healthy and world.random.random() < 0.5 else None)
     expect_zero(healthy, report)
     for feed in feeds if report.rc == 0 else ():
-        lacking = judge.undelivered(world, feed, committed[feed])
+        lacking = [key for key in judge.undelivered(world, feed, committed[feed]) if (feed.table, key) not in later]
         require(not lacking, f"READY ends with 0, and {feed.name} has not delivered the keys {lacking}")
     return verdict(report, healthy)
 
@@ -82,9 +91,8 @@ def health(world):
     return verdict(report, healthy)
 
 
-def _where(feeds):
-    names = ",".join(f"'{feed.name}'" for feed in feeds)
-    return f'WHERE="SUBNAME IN({names})"'
+def _picked(world, feed):
+    return f"DB={feed.source} SUBNAME={feed.name} {ignore(world)}"
 
 
 @trial("healthy", "equal", "different")
@@ -97,7 +105,7 @@ def compare(world):
     healthy = judge.healthy(world) and not shared
     before = judge.everything(world)
     live = world.random.choice(["LIVE=N", ""])
-    report = world.job("ASNTDIFF", f"DB={feed.source} {_where([feed])} {live} {ignore(world)}")
+    report = world.job("ASNTDIFF", f"{_picked(world, feed)} {live}")
     require(judge.everything(world) == before, "the tables changed while ASNTDIFF ran")
     expect_zero(healthy, report)
     if keys := judge.differing(world, feed):
@@ -152,6 +160,7 @@ def _restart_at(world, chosen, point, named):
             require(not lacking, f"after the restart, {feed.name} has not delivered the keys {lacking}")
 
 
+@trial("healthy", "repaired", "undone", "refused")
 def repair(world):
     """ASNTREP runs with no ALLOW=: no source changes, nor any table that is live or replicates back."""
     if world.random.random() < 0.4:
@@ -163,7 +172,7 @@ def repair(world):
     healthy = judge.healthy(world) and not protected and not judge.has_foreign_rows(world, feed)
     before = judge.everything(world)
     script = f"repair{len(world.commands)}"
-    report = world.job("ASNTREP", f"DB={feed.source} {_where([feed])} RUNNOW=Y SQLOUT={script}.SQL {ignore(world)}")
+    report = world.job("ASNTREP", f"{_picked(world, feed)} RUNNOW=Y SQLOUT={script}.SQL")
     expect_zero(healthy, report)
     changed = _changed(world, before, feed)
     require(not (changed and protected), f"ASNTREP changed {changed} in a table that is live or replicates back")
@@ -183,6 +192,33 @@ def repair(world):
     return "undone"
 
 
+@trial("repaired", "left")
+def repair_under_writes(world):
+    """ASNTREP, with applications at work and kills, spoils no row that they write."""
+    feed = live_feed(world)
+    applications.transaction(world, feed.target, anywhere=True)
+    before, written = judge.everything(world), set()
+
+    def meanwhile():
+        if world.random.random() < 0.6:
+            written.update(applications.transaction(world))
+
+    flowing = judge.flowing(world)
+    wrong = judge.differing(world, feed)
+    world.job_with_kills("ASNTREP", f"{_picked(world, feed)} RUNNOW=Y COMMIT_COUNT=1", meanwhile=meanwhile)
+    after = judge.everything(world)
+    for db in world.layout.writers:
+        touched = judge.changed(before[db, feed.table], after[db, feed.table])
+        stray = [key for key in touched if (feed.table, key) not in written]
+        require(not stray, f"ASNTREP changed {stray} at {db}, where the applications run")
+    if flowing and judge.flowing(world):
+        spoiled = judge.differing(world, feed) - wrong - feed.excused
+        require(not spoiled, f"{sorted(spoiled)} were equal before ASNTREP ran")
+    feed.excused.update(judge.changed(before[feed.target, feed.table], after[feed.target, feed.table]))
+    world.disturb()
+    return "repaired" if wrong - judge.differing(world, feed) else "left"
+
+
 def _changed(world, before, feed):
     """The target's keys that are not as before. Only what the target feeds may have followed it."""
     after = judge.everything(world)
@@ -190,8 +226,7 @@ def _changed(world, before, feed):
     for db, table in before:
         if db not in followers or (db == feed.target and table != feed.table):
             require(after[db, table] == before[db, table], f"APP.{table} changed at {db}")
-    old, new = before[feed.target, feed.table], after[feed.target, feed.table]
-    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    return judge.changed(before[feed.target, feed.table], after[feed.target, feed.table])
 
 
 @trial("up", "down", "refused")
@@ -215,11 +250,13 @@ def level(world):
         world.wait(GRACE)
     world.definitions += 1
     if wanted > present:
-        report = world.job(
-            "ASNCATM", f"UPGRADE {where} CONTROL_TABLE_LEVEL={wanted} ACTIVATE={wanted} POSSIBLE_LEVEL={wanted}"
+        report = world.job_with_kills(
+            "ASNCATM",
+            f"UPGRADE {where} CONTROL_TABLE_LEVEL={wanted} ACTIVATE={wanted} POSSIBLE_LEVEL={wanted}",
+            within=30,
         )
     else:
-        report = world.job("ASNQFALL", f"{where} LEVEL={wanted}")
+        report = world.job_with_kills("ASNQFALL", f"{where} LEVEL={wanted}")
     if report.rc <= 4:
         world.command(engine, "STOP")
         world.levels[engine] = wanted

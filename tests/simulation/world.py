@@ -16,6 +16,8 @@ from tests.simulation.layouts import keys_of
 MONITOR_INTERVAL = HEARTBEAT = 10  # seconds
 GRACE = 2 * MONITOR_INTERVAL + HEARTBEAT  # in which a fault has to show
 
+_CHANGES = ("INSERT", "UPDATE", "DELETE", "ALTER", "CREATE", "DROP", "TRUNCATE", "COMMIT")
+
 
 class Violation(Exception):
     pass
@@ -40,6 +42,12 @@ class _Clock(SandboxClock):
     def __init__(self, sandbox, engines):
         super().__init__(sandbox)
         self._engines = engines
+        self.meanwhile = None  # what happens while a job waits
+
+    def wait(self, seconds):
+        if self.meanwhile:
+            self.meanwhile()
+        super().wait(seconds)
 
     def settle(self):
         self._engines.settle()
@@ -98,9 +106,11 @@ class World:
     # Time
 
     def wait(self, seconds):
-        self.note(f"asnutil sandbox wait {seconds}")
-        self.site.clock.advance(seconds)  # every other action has ended with the engines' turns
-        self.site.settle()
+        """A jump gives one monitor row, so a long wait takes two: the first has the counts of the earlier work."""
+        for part in [MONITOR_INTERVAL, seconds - MONITOR_INTERVAL] if seconds >= GRACE else [seconds]:
+            self.note(f"asnutil sandbox wait {part}")
+            self.site.clock.advance(part)  # every other action has ended with the engines' turns
+            self.site.settle()
         self.waited += seconds
 
     def disturb(self):
@@ -113,14 +123,14 @@ class World:
 
     def calm_down(self):
         if not self.quiet:
-            self.wait(MONITOR_INTERVAL)
-            self.wait(GRACE - MONITOR_INTERVAL)
+            self.wait(GRACE)
 
     # SQL
 
     def _connection(self, db):
         if db not in self._connections:
             self._connections[db] = self.site.connect(db)
+            self._connections[db].never_wait()  # for a job's lock
         return self._connections[db]
 
     def query(self, db, sql):
@@ -143,14 +153,46 @@ class World:
 
     # Programs
 
-    def job(self, program, parm, sysin=""):
+    def job(self, program, parm, sysin="", meanwhile=None, kill_at=None):
+        """Its report. `meanwhile` is called when it waits and before it changes anything.
+
+        A job that is killed before its nth change or COMMIT has no report.
+        """
         words = " ".join([program.lower(), *parm.split()])
         self.note(words, sysin and f"--sysin - <<'END'\n{sysin.strip()}\nEND")
-        self.last_report = report = programs.run(program, parm, sysin, self.site)
+        changes = count(1)
+
+        def interleave():
+            self.note("# while that job runs:")
+            meanwhile()
+
+        def before_sql(sql):
+            if sql.startswith(_CHANGES):
+                if next(changes) == kill_at:
+                    raise Killed(sql)
+                if meanwhile:
+                    interleave()
+
+        self.site.before_sql, self.site.clock.meanwhile = before_sql, meanwhile and interleave
+        try:
+            self.last_report = report = programs.run(program, parm, sysin, self.site)
+        except Killed as killed:
+            self.note("# it is killed before", " ".join(str(killed).split())[:80])
+            self.site.settle()
+            return None
+        finally:
+            self.site.before_sql = self.site.clock.meanwhile = None
         self.note(f"# code {report.rc}")
         if report.rc > 12:
             raise Violation(f"{program} has a defect")
         return report
+
+    def job_with_kills(self, program, parm, chance=0.3, within=4, **more):
+        """Each time that it is killed, the same job runs again."""
+        while True:
+            kill_at = self.random.randint(1, within) if self.random.random() < chance else None
+            if report := self.job(program, parm, kill_at=kill_at, **more):
+                return report
 
     def script(self, db, file):
         self.note(f"asnsql DB={db} --sysin {file}")
