@@ -1,6 +1,7 @@
 """What applications do to their tables."""
 
 from tests.simulation import judge
+from tests.simulation.judge import require
 from tests.simulation.layouts import CHILD, PARENT, keys_of
 
 
@@ -27,12 +28,8 @@ def _values(world, db, table):
     return values
 
 
-def _insert(world, db, table, values):
-    key = next(world.new_keys[db])
-    return (
-        f"INSERT INTO APP.{table} (ID, {', '.join(values)}) VALUES ({key}, {', '.join(map(str, values.values()))})",
-        [key],
-    )
+def _insert(table, key, values):
+    return f"INSERT INTO APP.{table} (ID, {', '.join(values)}) VALUES ({key}, {', '.join(map(str, values.values()))})"
 
 
 def _change(world, db, table, anywhere):
@@ -41,7 +38,8 @@ def _change(world, db, table, anywhere):
     keys = [key for key in sorted(judge.rows(world, db, table)) if anywhere or key in keys_of(db)]
     verb = random.choices(["insert", "update", "delete", "move"], [4, 4, 2, 1])[0]
     if verb == "insert" or not keys:
-        return _insert(world, db, table, values)
+        key = next(world.new_keys[db])
+        return _insert(table, key, values), [key]
     key = random.choice(keys)
     if verb == "delete":
         return f"DELETE FROM APP.{table} WHERE ID = {key}", [key]
@@ -66,12 +64,17 @@ def transaction(world, db=None, anywhere=False):
     return {(table, key) for table, _, keys in changes for key in keys}
 
 
+def insert(world, db, table, key, values):
+    if world.sql(db, _insert(table, key, values)):
+        _written(world, db, table, [key])
+
+
 def probe(world, feed):
     """Write a row that the feed selects, with a value in every column. Its key."""
-    values = _values(world, feed.source, feed.table)
-    values = {column: 5 if value == "NULL" else value for column, value in values.items() if column != "REF"} | {"N": 5}
-    statement, keys = _insert(world, feed.source, feed.table, values)
-    if not world.sql(feed.source, statement):
-        return None
-    _written(world, feed.source, feed.table, keys)
-    return keys[0]
+    drawn = _values(world, feed.source, feed.table)
+    values = {column: 5 if value == "NULL" or column == "N" else value for column, value in drawn.items()}
+    values.pop("REF", None)
+    key = next(world.new_keys[feed.source])
+    insert(world, feed.source, feed.table, key, values)
+    require(key in judge.rows(world, feed.source, feed.table), "the probe could not be written")
+    return key

@@ -110,6 +110,9 @@ def _define(world):
         _clp(world, _pairs(drawn))
     for engine in world.every_engine:
         world.start(engine)
+    for feed in drawn.feeds:
+        if feed.load == "E":
+            world.job("ASNQSIG", f"LOADDONE DB={feed.source} SUBNAME={feed.name} RUNNOW=Y")
     for db in drawn.writers:
         for table in drawn.tables:
             keys, name = keys_of(db)[:4], drawn.names[db]

@@ -77,11 +77,19 @@ def _start_queue(world, engine, queue):
 
 
 @event(3)
-def stop_queue(world):
+def stop_either_end(world):
     feed = _feed(world)
-    engine = world.random.choice([capture(feed.source), apply(feed.target)])
-    world.command(engine, "STOPQ", feed.queue)
-    world.faults["flow", engine, feed.queue] = partial(_start_queue, world, engine, feed.queue)
+    stop_queue(world, world.random.choice([capture(feed.source), apply(feed.target)]), feed.queue)
+
+
+def stop_queue(world, engine, queue):
+    world.command(engine, "STOPQ", queue)
+    world.faults["flow", engine, queue] = partial(_start_queue, world, engine, queue)
+
+
+def restart_capture(world, db, point):
+    world.command(capture(db), "STOP")
+    world.start(capture(db), point["lsn"], point["maxcmtseq"])
 
 
 @event(3)
@@ -179,6 +187,13 @@ def start_feed(world, feed):
     if sent:
         for each in _both_ways(world, feed):
             each.stopped = False
+        if feed.load == "E":
+            world.faults["awaits its load", feed] = partial(load_feed, world, feed)
+
+
+def load_feed(world, feed):
+    world.definitions += 1
+    world.job("ASNQLOAD", f"DB={feed.source} SUBNAME={feed.name} RUNNOW=Y WAIT=10 ALLOW=DELETES {world.ignore}")
 
 
 @event(2)
@@ -220,6 +235,16 @@ def switch_sites(world):
 @event(4)
 def stray_write(world):
     applications.transaction(world, _feed(world).target, anywhere=True)
+
+
+@event(2)
+def cause_conflict(world, feed=None):
+    """The target has a row that the source then inserts."""
+    feed = feed or _feed(world)
+    if feed.source in world.layout.writers:
+        key = next(world.new_keys[feed.source])
+        for db, number in ((feed.target, 1), (feed.source, 5)):
+            applications.insert(world, db, feed.table, key, {"N": number})
 
 
 # Tables

@@ -20,7 +20,10 @@ ROUNDS = 3
 def simulation(folder):
     """A builder of sites, under a clock that follows no real time."""
     builder = Builder(folder)
-    with patch("asnutil.sandbox.clock.real_moment", builder.ticks):
+    with (
+        patch("asnutil.sandbox.clock.real_moment", builder.ticks),
+        patch("asnutil.compare.checksums.WORD", "Simulation0"),  # random in each process
+    ):
         yield builder
 
 

@@ -1,5 +1,7 @@
 """What is so, read from the rows. It uses none of the product's model, findings or comparison."""
 
+from collections import Counter
+
 from asnutil.messages import AsnError
 from tests.simulation.world import Violation
 
@@ -69,7 +71,8 @@ def states(world, feed):
 
 
 def exceptions(world, db):
-    return len(world.query(db, "SELECT SUBNAME FROM ASN.IBMQREP_EXCEPTIONS"))
+    """How many each subscription has."""
+    return Counter(row["SUBNAME"] for row in world.query(db, "SELECT SUBNAME FROM ASN.IBMQREP_EXCEPTIONS"))
 
 
 def _queues_active(world, db):

@@ -114,9 +114,11 @@ def _feed(random, drawn, queue, table):
     elif drawn.shape == "way back":
         feed.stopped = source == "B"
     elif drawn.shape == "fan-in":
-        feed.keys = keys_of(source)
+        feed.keys = keys = keys_of(source)
+        if random.random() < 0.5:
+            feed.condition = Condition(f"WHERE :ID BETWEEN {keys[0]} AND {keys[-1]}", lambda row: row["ID"] in keys)
     else:
-        feed.load = random.choice("IIN")
+        feed.load = random.choice("IEN")
         if (table == CHILD or not drawn.foreign_key) and random.random() < 0.5:
             feed.condition = random.choice(CONDITIONS)
     return feed

@@ -1,6 +1,7 @@
 """A sandbox under a simulated clock. All that is done to it is noted as a command that a user could type."""
 
 import os
+import threading
 from itertools import count
 
 from asnutil import programs
@@ -90,6 +91,7 @@ class World:
         self.waited = 0  # seconds
         self.disturbed_at = -GRACE
         self.last_report = None
+        self.ignore = "IGNORE=APP.*.SECRET" if layout.private else ""
 
     def close(self):
         self.disconnect()
@@ -167,7 +169,7 @@ class World:
             meanwhile()
 
         def before_sql(sql):
-            if sql.startswith(_CHANGES):
+            if sql.startswith(_CHANGES) and threading.current_thread() is threading.main_thread():  # others only read
                 if next(changes) == kill_at:
                     raise Killed(sql)
                 if meanwhile:
