@@ -58,8 +58,8 @@ def _start(world, engine):
 
 
 @event(4)
-def stop_engine(world):
-    engine = world.random.choice(world.every_engine)
+def stop_engine(world, engine=None):
+    engine = engine or world.random.choice(world.every_engine)
     world.command(engine, "STOP")
     world.faults["flow", engine] = partial(_start, world, engine)
 

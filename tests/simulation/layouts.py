@@ -97,13 +97,14 @@ def layout(number):
     )
     for source, target in SHAPES[shape]:
         two_queues = not (drawn.foreign_key or symmetric) and random.random() < 0.5
+        load = random.choice("IEN")
         for table in tables:
             queue = source + target + ("2" if two_queues and table == CHILD else "")
-            drawn.feeds.append(_feed(random, drawn, queue, table))
+            drawn.feeds.append(_feed(random, drawn, queue, table, load))
     return drawn
 
 
-def _feed(random, drawn, queue, table):
+def _feed(random, drawn, queue, table, usual_load):
     source, target = queue[:2]
     columns = {"ID": "ID", drawn.names[source]: drawn.names[target], "N": "N", "REF": "REF"}
     feed = Feed(f"{table}_{source}{target}", queue, source, target, table, columns)
@@ -118,7 +119,7 @@ def _feed(random, drawn, queue, table):
         if random.random() < 0.5:
             feed.condition = Condition(f"WHERE :ID BETWEEN {keys[0]} AND {keys[-1]}", lambda row: row["ID"] in keys)
     else:
-        feed.load = random.choice("IEN")
+        feed.load = usual_load if random.random() < 0.8 else random.choice("IEN")
         if (table == CHILD or not drawn.foreign_key) and random.random() < 0.5:
             feed.condition = random.choice(CONDITIONS)
     return feed

@@ -3,20 +3,19 @@
 from tests.simulation import applications, events, judge
 from tests.simulation.judge import require
 from tests.simulation.trials.common import live_feed, only_the_applications_wrote, trial
-from tests.simulation.world import apply
+from tests.simulation.world import apply, capture
 
 
 @trial("loaded E", "loaded I", "loaded N", "refused")
 def load(world):
     """ASNQLOAD, under writes and killed at any point: a target that it has loaded converges."""
     random, chosen = world.random, live_feed(world)
-    feeds = [feed for feed in world.feeds if feed.queue == chosen.queue and (feed is chosen or random.random() < 0.7)]
-    if random.random() < 0.7:
-        events.mend_flow(world)
-        world.disturb()
-    if any(feed.load == "N" for feed in feeds) and random.random() < 0.9:
-        events.stop_queue(world, apply(chosen.target), chosen.queue)
-    allow = "ALLOW=DELETES" if random.random() < 0.85 else ""
+    share = 0.9 if chosen.load == "N" else 0.6
+    feeds = [feed for feed in world.feeds if feed.queue == chosen.queue and (feed is chosen or random.random() < share)]
+    _get_ready(world, chosen)
+    allow = "ALLOW=DELETES" if random.random() < 0.9 else ""
+    if allow and world.layout.shape == "three tiers":
+        allow += ",TWOWAY"  # the third tier follows the load
     before, written = judge.everything(world), set()
     exceptions = judge.exceptions(world, chosen.target)
 
@@ -43,6 +42,19 @@ def load(world):
         wrong = judge.differing(world, feed)
         require(not wrong, f"{feed.name} was loaded, and the keys {sorted(wrong)} differ")
     return f"loaded {chosen.load}"
+
+
+def _get_ready(world, feed):
+    """As a user would, most of the time."""
+    random = world.random
+    if random.random() < 0.8:
+        events.mend_flow(world)
+        world.disturb()
+        world.calm_down()
+    if feed.load == "N" and random.random() < 0.9:
+        events.stop_queue(world, apply(feed.target), feed.queue)
+        if random.random() < 0.6:
+            events.stop_engine(world, capture(feed.source))
 
 
 def _left_unfinished(world, feeds, before):
