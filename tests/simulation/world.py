@@ -5,6 +5,7 @@ import threading
 from itertools import count
 
 from asnutil import programs
+from asnutil.commands._engines import LSN
 from asnutil.control import levels
 from asnutil.messages import AsnError
 from asnutil.sandbox.clock import SandboxClock
@@ -212,8 +213,7 @@ class World:
         level = self.levels[engine]
         options = Options(possible_level=levels.parse(level))
         if lsn:
-            first, last = (int(position.replace(":", ""), 16) for position in (lsn, maxcmtseq))
-            options = options._replace(lsn=first, maxcmtseq=last)
+            options = options._replace(lsn=LSN.parse(lsn), maxcmtseq=LSN.parse(maxcmtseq))
         restart = lsn and f"lsn={lsn} maxcmtseq={maxcmtseq}"
         self.note(f"asnutil asn{engine.side.lower()}", _server(engine), f"possible_level={level}", restart)
         try:
