@@ -17,7 +17,9 @@ def _written(world, db, table, keys):
 def _values(world, db, table):
     """A value for each column but the key, as wide as the column allows."""
     random, values = world.random, {}
-    for column, width in world.columns[db, table].items():
+    for column, width in world.columns(db, table).items():
+        if column == "ID":
+            continue
         if column == "REF":
             parents = [key for key in sorted(judge.rows(world, db, PARENT)) if key in keys_of(db)]
             values[column] = random.choice(parents) if table == CHILD and parents else "NULL"
@@ -56,8 +58,8 @@ def transaction(world, db=None, anywhere=False):
     db = db or random.choice(world.layout.writers)
     anywhere = anywhere or world.layout.shape == "way back"
     tables = random.choices(world.layout.tables, k=random.choice([1, 1, 2, 3]))
-    changes = [(table, *_change(world, db, table, anywhere)) for table in tables]
-    if not world.sql(db, *(statement for _, statement, _ in changes)):
+    changes = [(table, *_change(world, db, table, anywhere)) for table in tables if world.columns(db, table)]
+    if not changes or not world.sql(db, *(statement for _, statement, _ in changes)):
         return set()
     for table, _, keys in changes:
         _written(world, db, table, keys)

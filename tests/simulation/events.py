@@ -168,24 +168,24 @@ def signal(world, verb, feed, more=""):
     return bool(world.job("ASNQSIG", f"{verb} DB={feed.source} SUBNAME={feed.name} RUNNOW=Y {more}").changed)
 
 
-def _both_ways(world, feed):
+def both_ways(world, feed):
     return [feed, world.layout.opposite(feed)] if world.layout.shape == "bidirectional" else [feed]
 
 
 def stop_feed(world, feed):
     if signal(world, "CAPSTOP", feed):
-        for each in _both_ways(world, feed):
+        for each in both_ways(world, feed):
             each.stopped = True
 
 
 def start_feed(world, feed):
     sent = signal(world, "CAPSTART", feed)
     if not sent and "ALLOW=GAP" in "".join(world.last_report.lines):
-        for each in _both_ways(world, feed):
+        for each in both_ways(world, feed):
             each.excused |= judge.differing(world, each)
         sent = signal(world, "CAPSTART", feed, "ALLOW=GAP")
     if sent:
-        for each in _both_ways(world, feed):
+        for each in both_ways(world, feed):
             each.stopped = False
         if feed.load == "E":
             world.faults["awaits its load", feed] = partial(load_feed, world, feed)
@@ -256,28 +256,26 @@ def _alter(world, db, table, change):
 
 
 def _add_column(world, db, table):
-    if "EXTRA" not in world.columns[db, table] and _alter(world, db, table, "ADD COLUMN EXTRA INTEGER"):
-        world.columns[db, table]["EXTRA"] = 0
+    if "EXTRA" not in world.columns(db, table):
+        _alter(world, db, table, "ADD COLUMN EXTRA INTEGER")
 
 
 def _subscribe_column(world, table):
     for db in world.layout.platforms:
         _add_column(world, db, table)
     for feed in world.feeds:
-        if feed.table == table and "EXTRA" not in feed.columns:
+        if feed.table == table and "EXTRA" not in judge.subscribed(world, feed):
             # No control table shows that the column held values before it was subscribed.
             feed.excused |= {key for key, row in judge.rows(world, feed.source, table).items() if row["EXTRA"]}
             feed.excused |= judge.differing(world, feed)
-            if signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
-                feed.columns["EXTRA"] = "EXTRA"
-            else:
+            if not signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
                 _for_good(world, "drift", "not subscribed", feed)
 
 
 @event(3)
 def add_column(world):
     feed = _feed(world)
-    if "EXTRA" not in feed.columns:
+    if "EXTRA" not in world.columns(feed.source, feed.table):
         for db in world.random.choice([[feed.source], [feed.source, feed.target], [feed.source, feed.target]]):
             _add_column(world, db, feed.table)
         world.faults["drift", "column", feed.table] = partial(_subscribe_column, world, feed.table)
@@ -286,10 +284,8 @@ def add_column(world):
 def _widen(world, table, servers):
     for db in servers:
         name = world.layout.names[db]
-        if world.columns[db, table][name] < 12 and _alter(
-            world, db, table, f"ALTER COLUMN {name} SET DATA TYPE VARCHAR(12)"
-        ):
-            world.columns[db, table][name] = 12
+        if world.columns(db, table).get(name) != 12:
+            _alter(world, db, table, f"ALTER COLUMN {name} SET DATA TYPE VARCHAR(12)")
 
 
 @event(2)
@@ -321,7 +317,6 @@ def drop_column(world):
     if feed.table == PARENT and _alter(world, db, PARENT, "DROP COLUMN REF RESTRICT"):
         if world.layout.platforms[db] == "luw":
             world.sql(db, f"CALL SYSPROC.ADMIN_CMD('REORG TABLE APP.{PARENT}')")
-        del world.columns[db, PARENT]["REF"]
         _for_good(world, "drift", "dropped", db)
 
 

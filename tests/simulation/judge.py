@@ -3,7 +3,7 @@
 from collections import Counter
 
 from asnutil.messages import AsnError
-from tests.simulation.world import Violation
+from tests.simulation.world import Violation, apply
 
 REJECTED = "ASNU269E"  # Q Apply's trace of a message above its level
 
@@ -70,6 +70,11 @@ def states(world, feed):
     return "".join(row["STATE"] for db, table in ends for row in world.query(db, sql.format(table, feed.name)))
 
 
+def subscribed(world, feed):
+    sql = f"SELECT SRC_COLNAME FROM ASN.IBMQREP_SRC_COLS WHERE SUBNAME = '{feed.name}'"
+    return {row["SRC_COLNAME"] for row in world.query(feed.source, sql)}
+
+
 def exceptions(world, db):
     """How many each subscription has."""
     return Counter(row["SUBNAME"] for row in world.query(db, "SELECT SUBNAME FROM ASN.IBMQREP_EXCEPTIONS"))
@@ -78,6 +83,12 @@ def exceptions(world, db):
 def _queues_active(world, db):
     tables = ("SENDQUEUES", "RECVQUEUES")
     return not any(world.query(db, f"SELECT STATE FROM ASN.IBMQREP_{table} WHERE STATE <> 'A'") for table in tables)
+
+
+def moves(world, feed):
+    """Whether its queue carries messages, once the engines and channels are mended."""
+    sql = f"SELECT STATE FROM ASN.IBMQREP_RECVQUEUES WHERE RECVQ = '{feed.queue}' AND STATE = 'A'"
+    return feed.queue not in world.lost and world.running(apply(feed.target)) and bool(world.query(feed.target, sql))
 
 
 def flowing(world):

@@ -84,11 +84,6 @@ class World:
         self.unreported = set()  # the servers whose Q Capture stopped before it could report what it had sent
         self.backups = {}
         self.definitions = 0  # how often any was changed
-        self.columns = {  # but the key, each with its width if it holds text
-            (db, table): {name: 8, "N": 0, "REF": 0} | ({"SECRET": 0} if db in layout.private else {})
-            for db, name in layout.names.items()
-            for table in layout.tables
-        }
         self.waited = 0  # seconds
         self.disturbed_at = -GRACE
         self.last_report = None
@@ -139,6 +134,12 @@ class World:
     def query(self, db, sql):
         result = self._connection(db).execute(sql)
         return [dict(zip(result.columns, row, strict=True)) for row in result.rows]
+
+    def columns(self, db, table):
+        """Each with its width if it holds text. A table that is gone has none."""
+        found = self._connection(db).table(("APP", table))
+        types = {name: column.type for name, column in found.columns.items()} if found else {}
+        return {name: type.length if type.name == "VARCHAR" else 0 for name, type in types.items()}
 
     def sql(self, db, *statements):
         """One transaction, and whether it committed."""
