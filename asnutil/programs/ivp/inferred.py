@@ -99,7 +99,7 @@ def _pair_states(rig: Rig) -> Iterator[bool]:
     """At most one direction of a pair is N."""
     states = defaultdict(list)
     for half, _ in _both_halves(rig):
-        if half.subtype == Subtype.BIDIRECTIONAL:
+        if half.subtype in (Subtype.BIDIRECTIONAL, Subtype.PEER_TO_PEER):
             states[half.options.get("SUBGROUP"), frozenset([half.source, half.target])].append(half.state)
     for pair in states.values():
         if len(pair) == 2 and State.NEW in pair:
@@ -155,7 +155,7 @@ PROBES = (
     _probe("column-numbers", _column_numbers, "targets with numbered columns", "ASNCLP"),
     _probe("changed-columns", _changed_columns, "subscriptions with action F or rule A", "ASNCLP's CONFLICT options"),
     _probe("before-values", _before_values, "subscriptions that check old values", "ASNCLP's CONFLICT options"),
-    _probe("pair-states", _pair_states, "bidirectional pairs yet to start", "ASNCLP's SUBTYPE B"),
+    _probe("pair-states", _pair_states, "pairs yet to start", "ASNCLP's SUBTYPE B and P"),
     _probe("registrations", _registrations, "registrations", "ASNCLP's CREATE REGISTRATION"),
     _probe("colons", _colons, "search conditions", "ASNCLP's SEARCH CONDITION"),
     _probe("sqlstates", _sqlstates, "lists of SQLSTATEs", "ASNCLP's OKSQLSTATES"),
