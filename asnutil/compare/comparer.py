@@ -131,7 +131,7 @@ class Comparer:
         has_few = ranges.rows <= FEW_ROWS and not _has_lobs(pair)
         if not has_few:
             self._try_checksums(result, pair)
-        parts = ranges.growing()
+        parts = ranges.for_one_job()
         if ranges.unlike_order:
             self._queue.append(_Entry(result, msg.UNLIKE_ORDER(pair=pair.name)))
         done = 0

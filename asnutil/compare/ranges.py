@@ -186,8 +186,8 @@ class Ranges:
 
     # Cutting
 
-    def growing(self) -> list[Range]:
-        """The ranges of one job. Tables of unlike size need no small first range to show that they differ."""
+    def for_one_job(self) -> list[Range]:
+        """Tables of unlike size need no small first range to show that they differ."""
         largest = max(LARGEST_RANGE, self.rows // MOST_RANGES)
         first = FIRST_RANGE if self.source_rows == self.target_rows else largest
         return self._cut(range(first, self.rows, largest))
