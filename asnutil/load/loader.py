@@ -10,7 +10,7 @@ from asnutil.control.model import LOADDONE, Signal
 from asnutil.control.outbox import Outbox
 from asnutil.control.questions import is_two_way
 from asnutil.db2.plan import Plan
-from asnutil.db2.times import server_time, stamp
+from asnutil.db2.times import server_time
 from asnutil.load import handshake, objections
 from asnutil.load.copying import Copy
 from asnutil.load.handshake import Ends
@@ -21,7 +21,6 @@ from asnutil.load.tasks import Task, Work
 from asnutil.messages import Message, some
 from asnutil.messages import load as msg
 from asnutil.operate import restart
-from asnutil.operate.restart_points import position
 from asnutil.zos.clock import Clock
 
 
@@ -156,11 +155,8 @@ class Loader:
         queue_maps = list(dict.fromkeys(task.ends.subscription.queue_map for task in tasks))
         point = restart.for_copy(self._topology, queue_maps, self._limits.began)
         self._listener.say(*(each.message for each in point.findings))
-        time = stamp(point.start.utc) if point.start.utc else ""
-        lsn = position(point.start.lsn) if point.start.lsn else ""
         notes = [self._journal.get(task.ends.subscription) for task in tasks if not task.is_new]
-        now = (lsn or time) if point.capture.db.platform == "zos" else (time or lsn)
-        self.lsn = min((note.lsn for note in notes if note), default=now)
+        self.lsn = min((note.lsn for note in notes if note), default=point.best)
 
     def _last_objections(self, task: Task) -> list[Message]:
         assert task.route

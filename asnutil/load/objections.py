@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from asnutil.control import progress, questions
 from asnutil.control.engines import QCapture
 from asnutil.control.findings import remedies
-from asnutil.control.letters import Action, LoadPhase, State, Subtype
+from asnutil.control.letters import LoadPhase, State, Subtype
 from asnutil.control.maps import Subscription
 from asnutil.control.topology import Topology
 from asnutil.db2.plan import Allow, Risk
@@ -65,12 +65,6 @@ def _without_load_phase(task: Task, uncopied: Mapping[str, list[str]]) -> Iterat
         yield (
             f"with no load phase its whole queue is stopped and caught up, and that also carries {some(others)}. "
             "Load them all with the load phase N, or give this one E"
-        )
-    stops = ends.applied.conflict_action not in (Action.IGNORE, Action.FORCE)
-    if stops and handshake.capture_runs(ends):
-        yield (
-            f"changes that Q Capture sends meanwhile will meet the copy, and its conflict action is "
-            f"{ends.applied.conflict_action}. Stop Q Capture for the copy, or use the conflict action F"
         )
 
 

@@ -68,10 +68,11 @@ LOADED = Entry(
 CATCH_UP = Entry(
     471,
     DONE,
-    "Copied, and yet to catch up: {count} subscription(s). Stop {engine} if it runs, and start it from before the "
-    "copy:\n{restart}\nThen start Q Apply if it is down, and its queue if that is stopped:\n{startq}",
-    "With the load phase N, the changes since the restart point are in the log. Keep it until they are applied. A "
-    "time in lsn= is UTC.",
+    "Copied, and yet to catch up: {count} subscription(s). Stop {engine} if it runs. Then do this, in order; if "
+    "Q Apply is down, start it last.\n{commands}",
+    "With the load phase N, the changes since the restart point are in the log. Keep it until they are applied. "
+    "What the receive queue holds is older than the copy or is sent again, and would harm the copy. A time in lsn= is "
+    "UTC.",
 )
 NOT_RUN = Entry(
     472,

@@ -13,6 +13,7 @@ from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.topology import Topology
 from asnutil.db2.database import same_server
+from asnutil.db2.times import stamp
 from asnutil.messages import REFUSED, AsnError, Message, some
 from asnutil.messages import cutover as msg
 from asnutil.messages import findings as found
@@ -32,6 +33,13 @@ class Copy(NamedTuple):
     queues: list[str]  # the send queues whose tables are to be copied
     start: Start
     findings: list[Finding]
+
+    @property
+    def best(self) -> str:
+        """For lsn=. Not every Q Capture on z/OS takes a time."""
+        time = stamp(self.start.utc) if self.start.utc else ""
+        lsn = restart_points.position(self.start.lsn) if self.start.lsn else ""
+        return (lsn or time) if self.capture.db.platform == "zos" else (time or lsn)
 
 
 def by_capture(topology: Topology, recvq: str | None, side: Side | None) -> list[list[QueueMap]]:

@@ -159,9 +159,8 @@ def _say_copy(report: Report, copy: restart.Copy) -> None:
     if lsn:
         report.say(msg.COPY_POSITION(parameters=restart.start_parameters(capture, lsn, "0")))
     say_findings(report, copy.findings)
-    best = (lsn or time) if capture.db.platform == "zos" else (time or lsn)
     report.result["restart"].append(
-        {"capture": capture.name, "lsn": best, "maxcmtseq": "0", "utc": time, "position": lsn}
+        {"capture": capture.name, "lsn": copy.best, "maxcmtseq": "0", "utc": time, "position": lsn}
     )
 
 

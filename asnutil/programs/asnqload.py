@@ -11,6 +11,7 @@ from asnutil.control.findings import remedies
 from asnutil.control.letters import LoadPhase
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
+from asnutil.load.handshake import catching_up
 from asnutil.load.journal import Journal
 from asnutil.load.loader import Limits, Loader
 from asnutil.load.survey import Survey
@@ -19,7 +20,6 @@ from asnutil.messages import REFUSED, AsnError, Message
 from asnutil.messages import load as msg
 from asnutil.messages.batch import CONFLICT, WOULD_REFUSE
 from asnutil.messages.jcl import CANNOT_WRITE_JCL
-from asnutil.operate.restart import start_parameters
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, PEERS, topology
 from asnutil.zos.progress import INTERVAL
@@ -187,15 +187,9 @@ def _verdict(job: Job, survey: Survey, loader: Loader) -> None:
     if not behind or any(task.name in loader.failed and task.ends.phase == LoadPhase.NONE for task in survey.tasks):
         return
     capture = survey.capture
-    restart = "asnqcap " + start_parameters(capture, loader.lsn, "0").replace("\n", " ")
-    startq = list(dict.fromkeys(remedies.start_queue(ends.apply, ends.applied.recvq) for ends in behind))
-    job.report.say(msg.CATCH_UP(count=len(behind), engine=capture, restart=restart, startq="\n".join(startq)))
-    job.report.result["restart"] = {
-        "capture": capture.name,
-        "lsn": loader.lsn,
-        "maxcmtseq": "0",
-        "commands": [restart, *startq],
-    }
+    commands = catching_up(capture, behind, loader.lsn, in_sandbox=bool(job.site.sandbox))
+    job.report.say(msg.CATCH_UP(count=len(behind), engine=capture, commands="\n".join(commands)))
+    job.report.result["restart"] = {"capture": capture.name, "lsn": loader.lsn, "maxcmtseq": "0", "commands": commands}
 
 
 class _Listener:

@@ -42,7 +42,12 @@ def test_the_fake_and_the_connection_use_only_names_of_the_real_driver(box):
     real, fake = pytest.importorskip("ibm_db"), fake_ibm_db.Fake(box).module
     offered = {name for name in vars(fake) if not name.startswith("_")}
     source = Path(connection.__file__).read_text() + Path(driver.__file__).read_text()
-    assert {"connect", "stmt_error"} <= set(re.findall(r"api\.([a-zA-Z]\w+)", source)) <= offered <= set(dir(real))
+    assert (
+        {"connect", "stmt_error"}
+        <= set(re.findall(r"(?<![a-z])api\.([a-zA-Z]\w+)", source))
+        <= offered
+        <= set(dir(real))
+    )
     assert {name: getattr(real, name) for name in fake_ibm_db.CONSTANTS} == fake_ibm_db.CONSTANTS
 
 

@@ -40,6 +40,7 @@ def test_a_reload_needs_its_word_and_a_dry_run_changes_nothing(loads, sites, pha
         sites.sql("B", "UPDATE APP.T SET A = 'wrong'")
 
 
+@pytest.mark.slow
 @BOTH
 def test_with_no_load_phase_the_printed_commands_catch_up(loads, sites):
     loads.fill(7)
@@ -48,6 +49,8 @@ def test_with_no_load_phase_the_printed_commands_catch_up(loads, sites):
     assert "stopq=AB" in loads.now(rc=8).text
     sites.apply("stopq=AB")
     assert loads.killed(INSERT, 4)
+    # Unforced, the second of these messages would meet the copy's row 9 and stop the queue.
+    sites.sql("A", f"{INSERT} VALUES (8, 'x', 8)", "UPDATE APP.T SET ID = 9 WHERE ID = 8")
     sites.capture("stop")
     sites.sql("A", "UPDATE APP.T SET A = 'new'", "DELETE FROM APP.T WHERE ID = 1")
     report = loads.now()
@@ -148,6 +151,7 @@ def test_a_way_back_is_stopped_so_that_the_load_never_reaches_the_source(loads, 
     assert sites.control("B", "SUBS", "STATE") == ["I"]
 
 
+@pytest.mark.slow
 def test_a_bidirectional_pair_is_reloaded_and_flows_both_ways_again(loads, sites):
     sites.queue_map("B", "A")
     sites.clp(

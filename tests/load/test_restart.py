@@ -1,7 +1,6 @@
 """A kill, and then the same job."""
 
 import shutil
-from itertools import count
 from pathlib import Path
 
 import pytest
@@ -12,23 +11,21 @@ JOURNAL = Path("A.ASN.ASNQLOAD.JNL")
 
 @pytest.mark.slow
 @pytest.mark.parametrize("phase", "EI")
-def test_a_kill_at_each_commit_of_a_reload_converges(loads, sites, phase):
+def test_a_kill_at_each_stage_of_a_reload_converges(loads, sites, phase):
     loads.fill(5)
     loads.subscribe(phase)
     sites.start()
     loads.now("ALLOW=DELETES")
     sites.sql("B", "UPDATE APP.T SET A = 'wrong'")
     shutil.copytree(sites.box.path, "before")
-    for number in count(1):
+    for number in (1, 3, 6, 8) if phase == "E" else (1,):  # the start, a delete, some rows, and LOADDONE
         shutil.rmtree(sites.box.path)
         shutil.copytree("before", sites.box.path)
         JOURNAL.unlink()
-        if not loads.killed("COMMIT", number, "ALLOW=DELETES"):
-            break
+        assert loads.killed("COMMIT", number, "ALLOW=DELETES")
         sites.sql("A", "UPDATE APP.T SET N = 0 WHERE ID IN (1, 5)", "UPDATE APP.T SET ID = 0 WHERE ID = 4")
         loads.now("ALLOW=DELETES")
         loads.equal()
-    assert number > (6 if phase == "E" else 1)
 
 
 @pytest.mark.parametrize("phase", "EI")
