@@ -54,19 +54,19 @@ def main(job: Job) -> None:
         # The comparison may have taken hours, and a site may have switched meanwhile.
         _refuse(job, risks.of_replication(work.topology.again(), [each for each in listed if listed[each].keys]))
         read_at = server_time(targets[0].db)
-        tables = _read_again(job, work, listed)
-        if not tables:
-            return
-        repair = planned(tables, read_at, given[COMMIT_COUNT])
-        deleting = {target.pair: counts["delete"] for target, counts in repair.statements.items() if counts["delete"]}
-        permit(job, (risk for pair in deleting for risk in sizes.risks(pair, deleting[pair])), run_now=given[RUNNOW])
-        _show(report, tables, repair)
-        if not repair.plan.has_work and not report.result["left"] and not any(each.doubt for each in listed.values()):
-            among = f" among the keys that {recorded.table} lists" if recorded else ""
-            report.say(msg.NOTHING_TO_REPAIR(pair=_names(tables), among=among))
-        deliver(job, [Delivery(repair.plan, outputs, lambda: _verify(report, work, tables))], run_now=given[RUNNOW])
-        if repair.plan.has_work and not given[RUNNOW]:
-            report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=repair.plan.db.name, undo=outputs.name("BAK")))
+        if tables := _read_again(job, work, listed):
+            repair = planned(tables, read_at, given[COMMIT_COUNT])
+            permit(job, sizes.of_deletes(repair.statements), run_now=given[RUNNOW])
+            _show(report, tables, repair)
+            _say_if_equal(report, tables, listed, recorded)
+            _deliver(job, Delivery(repair.plan, outputs, lambda: _verify(report, work, tables)))
+
+
+def _deliver(job: Job, delivery: Delivery) -> None:
+    plan, outputs, run_now = delivery.plan, delivery.outputs, job.parameters[RUNNOW]
+    deliver(job, [delivery], run_now=run_now)
+    if plan.has_work and not run_now:
+        job.report.say(msg.RUN_THE_SCRIPT(script=outputs.name("SQL"), db=plan.db.name, undo=outputs.name("BAK")))
 
 
 def _refuse(job: Job, found: Iterable[Risk]) -> None:
@@ -118,7 +118,7 @@ def _found(job: Job, work: Work, targets: list[Target], sizes: risks.Sizes) -> d
             target = named[event.pair.name]
             listed[target].keys.update((each.key, each.images) for each in event.differences)
             if any(each.target_only for each in event.differences):
-                _refuse(job, sizes.risks(target.pair))
+                _refuse(job, sizes.of_table(target.pair))
         elif isinstance(event, Compared) and event.errors:
             del listed[named[event.name]]
     return listed
@@ -155,10 +155,18 @@ def _show(report: Report, tables: Sequence[TableRepair], repair: Repair) -> None
             left_keys = [{"key": key, "reason": reason} for reason, keys in table.left.items() for key in keys]
             report.result["pairs"].append({"name": pair.name, **counts, "key": pair.key_names, "left_keys": left_keys})
     if changed := [table for table in tables if table.fixes]:
-        what = changed[0].target.table if len(changed) == 1 else f"{len(changed)} of them"
+        what = changed[0].target.table if len(changed) == 1 else f"{len(changed)} tables"
         report.say(msg.PLANNED(pair=_names(tables), table=what, **{name: report.result[name] for name in _ACTIONS}))
     if lines and len(tables) > 1:
         report.table(lines, ("SUBSCRIPTION", "TARGET", "INSERT", "UPDATE", "DELETE", "LEFT"))
+
+
+def _say_if_equal(
+    report: Report, tables: Sequence[TableRepair], listed: dict[Target, Listed], recorded: DiffTable | None
+) -> None:
+    if not any(table.fixes or table.left or listed[table.target].doubt for table in tables):
+        among = f" among the keys that {recorded.table} lists" if recorded else ""
+        report.say(msg.NOTHING_TO_REPAIR(pair=_names(tables), among=among))
 
 
 def _verify(report: Report, work: Work, tables: Sequence[TableRepair]) -> None:

@@ -77,7 +77,12 @@ class Sizes:
     def __init__(self) -> None:
         self._rows: dict[Pair, tuple[int, int]] = {}
 
-    def risks(self, pair: Pair, deletes: int = 0) -> Iterator[Risk]:
+    def of_deletes(self, statements: Mapping[Target, Mapping[str, int]]) -> Iterator[Risk]:
+        for target, counts in statements.items():
+            if counts.get("delete"):
+                yield from self.of_table(target.pair, counts["delete"])
+
+    def of_table(self, pair: Pair, deletes: int = 0) -> Iterator[Risk]:
         """Ask only once a row is to be deleted: the first call counts both tables."""
         if pair.request.keeps_rows:
             return

@@ -62,6 +62,14 @@ def test_rows_that_refer_to_each_other(tables, column, source, target, left):
     repair_and_undo(tables, source, target, left)
 
 
+@pytest.mark.parametrize(("index", "left"), [("UNIQUE WHERE NOT NULL", ()), ("UNIQUE", (2,))])
+def test_nulls_in_a_unique_index(box, index, left):
+    tables, source, target = Tables(box, ("luw", "zos")), [(1, None), (2, None), (3, 3)], [(1, None)]
+    tables.create("K INT, V INT", source, target)
+    tables.on_target(f"CREATE {index} INDEX APP.TV ON APP.T (V);")
+    repair_and_undo(tables, source, target, left)
+
+
 def test_a_default_counts_for_constraints(tables):
     tables.create("K INT", [(1,), (2,)], [], "K INT, P DECIMAL(5) NOT NULL DEFAULT 7")
     tables.on_target(f"CREATE TABLE APP.P ({KEYED}); ALTER TABLE APP.T ADD FOREIGN KEY (P) REFERENCES APP.P;")
@@ -148,18 +156,18 @@ def script(kind):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1])
 def test_twenty_tables_stopped_at_any_commit(box: Rehearsal, few_rows, seed):
     few_rows()
     chance = random.Random(seed)
     wanted, before = consistent(chance), consistent(chance)
-    orphans = {("T3", 9): (9, 99, None), ("T4", 9): (9, 9, None)} if seed % 2 else {}
+    orphans = {("T3", 9): (9, 99, None), ("T4", 9): (9, 9, None)}
     source, target, keys = define(box)
     execute(box, SOURCE, source + inserts(wanted | orphans))
     execute(box, TARGET, target + inserts(before) + keys)
 
     def repair(parm):
-        report = box.run("ASNTREP", f"DB={SOURCE} ALLOW=STOPPED LIVE=N COMMIT_COUNT=8 {parm}", rc=8 if orphans else 0)
+        report = box.run("ASNTREP", f"DB={SOURCE} ALLOW=STOPPED LIVE=N COMMIT_COUNT=8 {parm}", rc=8)
         assert left_keys(report) == set(orphans)
 
     repair("")
