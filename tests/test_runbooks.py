@@ -1,8 +1,9 @@
 """Runs the `sh` blocks of each page in docs/runbooks/, in order, in a scratch directory.
 
 - A command must end with 0, or with what its first line says: `# code 4`.
-- asnutil and its programs run in this process, for speed. They may have `$NAME`, `> file`, and standard input from a
-  here-document or from `echo "..." |`. Anything else, such as `cat > file <<'EOF'` or `for ... done`, goes to sh.
+- asnutil and its programs run in this process, for speed. They may have `$NAME`, `$(command)`, `> file`, and standard
+  input from a here-document or from `echo "..." |`. Anything else, such as `cat > file` or `for ... done`, goes to sh.
+- `asnutil demo` runs once. Each page that starts with it gets a copy of its site.
 - `export NAME=value` and `cd` last. `~` is the scratch directory, and ASNUTIL_SANDBOX starts as `~/sandbox`.
 - A block of any other language is only shown.
 """
@@ -12,6 +13,7 @@ import io
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +61,7 @@ def _rest(line, lines):
 
 
 def _words(text):
+    text = re.sub(r"\$\((.*?)\)", lambda inner: subprocess.check_output(inner[1], shell=True, text=True), text)
     return [os.path.expandvars(re.sub(r"(^|=)~(?=/|$)", r"\1$HOME", word)) for word in shlex.split(text, comments=True)]
 
 
@@ -91,6 +94,14 @@ def _in_process(words, standard_input, patch):
     return code, out.buffer.getvalue().decode()
 
 
+@pytest.fixture(scope="module")
+def demo_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    with pytest.MonkeyPatch.context() as patch:
+        follow("```sh\nasnutil demo\n```", folder, patch)
+    return folder / "asnutil-demo"
+
+
 def follow(page, folder, patch):
     patch.chdir(folder)
     patch.setenv("HOME", str(folder))
@@ -105,8 +116,14 @@ def follow(page, folder, patch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_each_command_ends_as_its_page_says(page, tmp_path, monkeypatch):
-    follow(page.read_text(), tmp_path, monkeypatch)
+def test_each_command_ends_as_its_page_says(page, tmp_path, monkeypatch, request):
+    text = page.read_text()
+    if re.search(r"^git ", text, re.M) and not shutil.which("git"):
+        pytest.skip("needs Git")
+    if "```sh\nasnutil demo\n" in text:
+        shutil.copytree(request.getfixturevalue("demo_site"), tmp_path / "asnutil-demo")
+        text = text.replace("```sh\nasnutil demo\n", "```sh\n")
+    follow(text, tmp_path, monkeypatch)
 
 
 EXAMPLE = """

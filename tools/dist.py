@@ -52,7 +52,7 @@ def build(folder):
         with tarfile.open(folder / f"{stem}.tar", "w", format=tarfile.USTAR_FORMAT) as archive:
             for wheel in wheels:
                 archive.add(wheel, f"{stem}/wheels/{wheel.name}", filter=anonymous)
-            for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+            for page in [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]:
                 archive.add(page, f"{stem}/{page.relative_to(ROOT)}", filter=anonymous)
     return folder / f"{stem}.tar"
 

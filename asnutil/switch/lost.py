@@ -94,10 +94,10 @@ def _unapplied(apply: QApply, queue_map: QueueMap, row: Record | None) -> Iterat
         yield finding(msg.UNAPPLIED, recvq, recvq=recvq, why="it is stopped", remedy=remedies.start_queue(apply, recvq))
     elif not row or row["OLDEST_TRANS"] < progress.NEVER:
         why = "Q Apply has reported no transaction since it started"
-        yield finding(msg.UNAPPLIED, recvq, recvq=recvq, why=why, remedy="read Q Apply's log")
+        yield finding(msg.UNAPPLIED, recvq, recvq=recvq, why=why, remedy="read Q Apply's log.")
     elif row["QDEPTH"]:
-        why = f"{row['QDEPTH']} messages waited at {shown(row['MONITOR_TIME'])}"
-        yield finding(msg.UNAPPLIED, recvq, recvq=recvq, why=why, remedy="let Q Apply empty it")
+        why = f"its depth was {row['QDEPTH']} at {shown(row['MONITOR_TIME'])}"
+        yield finding(msg.UNAPPLIED, recvq, recvq=recvq, why=why, remedy="let Q Apply empty it.")
 
 
 def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tuple[Counter, list[int], str]]:

@@ -72,7 +72,7 @@ def test_latest_is_refused_on_a_server_below_11_5(box, fake):
     fake.real.run("ASNCATM", f"{UPGRADE} POSSIBLE_LEVEL=1140.101", rc=0)
 
 
-def test_the_runbook(box, monkeypatch):
+def test_what_the_runbook_says_of_a_real_site(box, monkeypatch):
     demo.build(box.site)
     box.subsystem("NEWCODE")
     for side in ("QCAP", "QAPP"):
@@ -80,8 +80,8 @@ def test_the_runbook(box, monkeypatch):
     Path("asnqctlz.jcl").write_text("".join(path.read_text() for path in Path().glob("NEWCODE.*.SQL")))
     Path("asnqbndl.jcl").write_text(BIND_MEMBER)
     real, reached = fake_ibm_db.install(monkeypatch, box).real, []
-    page = (Path(__file__).parents[2] / "docs/runbook.md").read_text()
-    for block in re.findall(r"```sh\n(.*?)```", page, re.S):
+    page = (Path(__file__).parents[2] / "docs/runbooks/migrate-two-sites.md").read_text()
+    for block in re.findall(r"```shell\n(.*?)```", page, re.S):
         for command, *args in map(shlex.split, block.splitlines()):
             if command == "export":
                 real.settings.update([args[0].split("=")])
@@ -92,7 +92,9 @@ def test_the_runbook(box, monkeypatch):
                 rc, text = real.command(*([] if command == "asnutil" else [command]), *args)
                 assert rc in OK, text
         reached.append(levels(box, "QCAP", schema="DEMO10")[0])
-    assert reached == ["1021", "1021", "1140", "1140", "1140", "1140", "1021"]
+    assert reached == ["1021", "1140"]
+    real.run("ASNQFALL", "DB=DB2A SCHEMA=DEMO10 RUNNOW=Y", rc=OK)
+    assert levels(box, "QCAP", schema="DEMO10")[0] == "1021"
 
 
 @pytest.mark.parametrize(
