@@ -1,3 +1,3 @@
 """Batch utilities for IBM Q Replication on Db2 for z/OS and LUW."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
