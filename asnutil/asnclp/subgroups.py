@@ -1,6 +1,7 @@
 """A subgroup of two-way replication: its nodes and queue maps, from the SET commands and from what is stored."""
 
-from itertools import permutations
+from collections.abc import Iterable
+from itertools import chain, permutations
 from typing import NamedTuple
 
 from asnutil.asnclp.reader import Command
@@ -11,7 +12,7 @@ from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.model import Key
 from asnutil.definitions.peers import MAX_NODE
 from asnutil.definitions.routes import Route, routes
-from asnutil.messages import AsnError
+from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
 
 _TYPES = {Subtype.BIDIRECTIONAL: "bidirectional", Subtype.PEER_TO_PEER: "peer-to-peer"}
@@ -80,32 +81,39 @@ def _leaving(session: Session, node: Node, subtype: Subtype | None) -> dict[Node
     return found
 
 
+def _stored_numbers(session: Session, subtype: Subtype, nodes: Iterable[Node]) -> dict[Node, int]:
+    """Of the nodes that the subgroup has already, as far as these nodes know them."""
+    found = {}
+    for node in nodes:
+        for other, half in _leaving(session, node, subtype).items():
+            found |= {node: half.options["SOURCE_NODE"], other: half.options["TARGET_NODE"]}
+    return found
+
+
 def copies(session: Session, subtype: Subtype) -> dict[Node, Key]:
     """The table at each node, starting with the one that has the rows."""
     given = [item.values[0] for item in remembered(session, "set_tables", "SET TABLES").each("item")]
-    found: dict[Node, Key] = {name[:2]: name[2:] for name in given}
-    is_one_at_each = len(found) == len(given)
-    first, (owner, table) = next(iter(found.items()))
-    stored = list(_leaving(session, first, subtype))
-    connected = [node for ends in session.connections for node in ends]
-    for node in connected + stored or session.nodes.values():
-        found.setdefault(node, (owner, f"TGT{table}"))
+    named: dict[Node, Key] = {name[:2]: name[2:] for name in given}
+    stored = _stored_numbers(session, subtype, named)
+    others = [*chain.from_iterable(session.connections), *stored] or session.nodes.values()
+    _, _, owner, table = given[0]
+    found = {node: named.get(node, (owner, f"TGT{table}")) for node in (*named, *others)}
     is_a_pair = subtype == Subtype.BIDIRECTIONAL
-    if len(found) < 2 or (is_a_pair and len(found) > 2) or not is_one_at_each:
+    if len(named) < len(given) or len(found) < 2 or (is_a_pair and len(found) > 2):
         count = "exactly two nodes" if is_a_pair else "two nodes or more"
         raise invalid(subtype, f"SET TABLES and SET CONNECTION must name {count}, with one table at each")
-    if stored and len(found) > len(stored) + 1 and not is_a_pair:
-        raise invalid(subtype, f"the subgroup {name_of(session)} has fewer nodes; DROP it, or name a new one")
     return found
 
 
 def numbers(session: Session, subtype: Subtype, nodes: list[Node]) -> dict[Node, int]:
     """A node keeps its number within a subgroup."""
-    if stored := _leaving(session, nodes[0], subtype):
-        own = next(iter(stored.values())).options["SOURCE_NODE"]
-        return {nodes[0]: own} | {node: half.options["TARGET_NODE"] for node, half in stored.items()}
+    if stored := _stored_numbers(session, subtype, nodes):
+        if stored.keys() != set(nodes):
+            its_nodes = some(map(".".join, stored))
+            raise invalid(subtype, f"the subgroup {name_of(session)} has the nodes {its_nodes}, and takes no others")
+        return stored
     declared = {node: number for number, node in session.nodes.items()}
-    if subtype == Subtype.PEER_TO_PEER and all(node in declared for node in nodes):
+    if subtype == Subtype.PEER_TO_PEER and declared.keys() >= set(nodes):
         return declared
     return {node: number for number, node in enumerate(sorted(nodes, key=lambda node: declared.get(node, 0)), 1)}
 
@@ -121,7 +129,7 @@ def route(session: Session, subtype: Subtype, origin: Node, destination: Node) -
         words = f"SET CONNECTION SOURCE {'.'.join(origin)} TARGET {'.'.join(destination)} REPLQMAP"
         raise msg.NOT_SET.error(command=words)
     if stored and found[0].checked().sendq != stored.sendq:
-        raise invalid(subtype, f"the subgroup {name_of(session)} already has another type or another queue map")
+        raise invalid(subtype, f"the subgroup {name_of(session)} already has another queue map")
     return found[0].checked()
 
 

@@ -9,6 +9,7 @@ from asnutil.messages import asnqdef as msg
 from asnutil.programs.shared.picking import PEERS, SUBNAME, topology
 
 _MOST_GAPS_SHOWN = 50
+_COLUMN_FIELDS = ("source", "target", "key", "mapping", "before_image")
 _FILTERS = (
     *("search_condition", "change_condition", "suppress_deletes"),
     *("ignore_triggers", "ignore_cascades", "ignore_set_null"),
@@ -73,16 +74,6 @@ def _audited(subscription: Subscription) -> dict[str, object]:
     sent, received, queue_map = subscription.capture, subscription.apply, subscription.queue_map
     end, half = queue_map.send or queue_map.receive, sent or received
     assert half
-    if received:
-        columns = [
-            {"source": c.source, "target": c.target, "key": c.is_key, "mapping": c.mapping_type}
-            | {"before_image": c.before_image or None}
-            for c in received.columns
-        ]
-    else:
-        columns = (
-            [{"source": c.name, "target": None, "key": bool(c.key_position)} for c in sent.columns] if sent else []
-        )
     return {
         "name": subscription.name,
         "kind": "publication" if queue_map.publishes else half.subtype.name.lower(),
@@ -93,8 +84,17 @@ def _audited(subscription: Subscription) -> dict[str, object]:
         "target": None if queue_map.publishes else ".".join(subscription.target),
         "target_type": received.target_type.name.lower() if received else None,
         "filter": {name: getattr(sent, name) for name in _FILTERS} if sent else None,
-        "columns": columns,
+        "columns": _columns(subscription),
     }
+
+
+def _columns(subscription: Subscription) -> list[dict[str, object]]:
+    if received := subscription.apply:
+        found = [(c.source, c.target, c.is_key, c.mapping_type, c.before_image or None) for c in received.columns]
+        return [dict(zip(_COLUMN_FIELDS, values, strict=True)) for values in found]
+    assert subscription.capture
+    sent = ({"source": column.name, "key": bool(column.key_position)} for column in subscription.capture.columns)
+    return [dict.fromkeys(_COLUMN_FIELDS) | values for values in sent]
 
 
 PROGRAM = Program(

@@ -121,7 +121,7 @@ def test_of_two_peers_one_starts_and_ibms_triggers_are_kept(site):
     assert {"ASNU644W", "ASNU646W"} <= set(report.ids)
     assert everywhere(site, "SUBS", "SUBNAME, STATE") == [("T0001", "N"), ("T0002", "I")]
     assert triggers(site, "B") == ["ATT", "T_PEER2_U"]
-    assert "has fewer nodes" in site.clp(CREATE, 8, session=PEERS).text
+    assert "has the nodes A.ASN, B.ASN" in site.clp(CREATE, 8, session=PEERS).text
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Which definitions a script is to hold: those of a schema, or the ways back of some."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control import questions
@@ -83,7 +83,7 @@ def ways_back(topology: Topology, patterns: Sequence[str], map_name: str) -> Gat
     everything = _at_home(topology)
     picked = questions.named(everything, patterns)
     back = _map_back(topology, picked, map_name)
-    against = [subscription for subscription in picked if patterns or _goes_against(subscription.queue_map, back)]
+    against = [forth for forth in picked if forth.name in patterns or _goes_against(forth.queue_map, back)]
     writers = Counter((other.queue_map.target_name, other.target) for other in everything)
     singles, gaps = [], []
     for forth in against:
@@ -102,18 +102,23 @@ def _goes_against(forth: QueueMap, back: QueueMap) -> bool:
 
 
 def _map_back(topology: Topology, forths: Sequence[Subscription], name: str) -> QueueMap:
-    ahead = {subscription.queue_map for subscription in forths if subscription.queue_map.capture}
-    targets = {queue_map.apply.db.name: queue_map.apply.db for queue_map in ahead if queue_map.apply}
-    engines = [engine for db in targets.values() for engine in topology.engines_on(db) if isinstance(engine, QCapture)]
-    fitting: dict[str, list[QueueMap]] = defaultdict(list)
-    for back in (queue_map for engine in engines for queue_map in topology.replicating(engine)):
-        if back.send and back.receive and any(_goes_against(forth, back) for forth in ahead if forth.apply):
-            fitting[back.send.map_name].append(back)
+    ahead = sorted({subscription.queue_map for subscription in forths}, key=str)
+    fitting: dict[str, set[QueueMap]] = defaultdict(set)
+    for forth in ahead:
+        for back in _maps_against(topology, forth):
+            assert back.send
+            fitting[back.send.map_name].add(back)
     if len(fitting.get(name, ())) != 1:
-        unknown = [f" The far end of {queue_map} is not known: {queue_map.unknown}" for queue_map in ahead]
-        hints = [hint for hint, queue_map in zip(unknown, ahead, strict=True) if queue_map.unknown]
-        raise msg.NO_MAP_BACK.error(name=name, hint=min(hints, default=nearest(name, fitting)))
-    return fitting[name][0]
+        hints = (f" One end of {forth} is not known: {forth.unknown}" for forth in ahead if forth.unknown)
+        raise msg.NO_MAP_BACK.error(name=name, hint=next(hints, nearest(name, fitting)))
+    return fitting[name].pop()
+
+
+def _maps_against(topology: Topology, forth: QueueMap) -> Iterator[QueueMap]:
+    """From any Q Capture on its target's server."""
+    for engine in topology.engines_on(forth.apply.db) if forth.capture and forth.apply else ():
+        if isinstance(engine, QCapture):
+            yield from (back for back in topology.replicating(engine) if back.receive and _goes_against(forth, back))
 
 
 def _why_no_way_back(forth: Subscription, back: QueueMap, shares_its_target: bool) -> str:
@@ -144,6 +149,8 @@ def _turned(forth: Subscription, back: QueueMap) -> Subscription:
     name, plain = forth.name + BACK, [c for c in forth.apply.columns if c.mapping_type == MappingType.COLUMN]
     at_target = {column.source: column.target for column in plain}
     sent = CaptureHalf(name, back.sendq, *forth.target, load_phase=LoadPhase.NONE)
+    owner, table = forth.source
+    sent = sent._replace(target_owner=owner, target_name=table, target_type=TargetType.USER_TABLE)
     key = [at_target[column] for column in forth.capture.key if column in at_target]
     sent = halves.with_source_columns(sent, at_target.values(), key)
     mappings = tuple(ColumnMapping(column.source, column.target, column.is_key) for column in plain)

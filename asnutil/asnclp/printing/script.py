@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asnutil.asnclp import maps
 from asnutil.asnclp.printing import columns, groups, options, subscriptions
-from asnutil.asnclp.printing.gathering import Gap, Gathered
+from asnutil.asnclp.printing.gathering import BACK, Gap, Gathered
 from asnutil.asnclp.printing.options import Defaults, Retelling
 from asnutil.asnclp.printing.subscriptions import Told
 from asnutil.asnclp.printing.words import Renaming, command, comment, quoted
@@ -38,7 +38,7 @@ def printed(gathered: Gathered, renamed: Mapping[str, str], *, waiting: bool = F
         printer.note(gap)
     for queue_map in sorted(gathered.queue_maps, key=_order):
         printer.queue_map(queue_map)
-    ways = {_way(single) for single in gathered.singles}
+    ways = {_way(single): single.name for single in gathered.singles}
     for single in sorted(gathered.singles, key=lambda single: (_order(single.queue_map), single.name)):
         printer.single(single, waits=waiting or _is_a_way_back(single, ways))
     groups.load_tables(gathered.groups)
@@ -66,10 +66,11 @@ def _way(single: Subscription) -> tuple[object, object]:
     return (capture and capture.db.name, single.source), (apply and apply.db.name, single.target)
 
 
-def _is_a_way_back(single: Subscription, ways: set[tuple[object, object]]) -> bool:
+def _is_a_way_back(single: Subscription, ways: Mapping[tuple[object, object], str]) -> bool:
     """If both directions started, each would send the other's changes back."""
     start, end = _way(single)
-    return bool(single.capture and single.capture.load_phase == LoadPhase.NONE and (end, start) in ways)
+    has_no_load = single.capture is not None and single.capture.load_phase == LoadPhase.NONE
+    return has_no_load and ways.get((end, start)) not in (None, single.name + BACK)
 
 
 class _Printer:

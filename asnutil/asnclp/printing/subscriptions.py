@@ -58,8 +58,6 @@ def _usual_source(subscription: Subscription, half: CaptureHalf) -> CaptureHalf:
     usual = CaptureHalf(half.name, half.sendq, *half.source, options=halves.CAPTURE_OPTIONS)
     if not subscription.apply:
         return usual._replace(load_phase=LoadPhase.NONE)
-    if not half.target_name:  # a way back, which is not stored
-        return usual
     owner, name = subscription.target
     kind = subscription.apply.target_type
     return usual._replace(target_owner=owner, target_name=name, target_type=kind, subtype=half.subtype)
