@@ -11,7 +11,7 @@ from asnutil.control.engines import Engine
 from asnutil.control.findings.sharing import Claim, about_shared_queues
 from asnutil.control.letters import LoadPhase, State, Subtype
 from asnutil.control.maps import Subscription
-from asnutil.control.model import CAPSTART, CaptureHalf
+from asnutil.control.model import CAPSTART, CAPSTOP, CaptureHalf
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.topology import Address, Topology
 from asnutil.db2.database import Database, same_server
@@ -20,8 +20,8 @@ from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 
 
-class Load(NamedTuple):
-    """A subscription whose start replaces its target's rows."""
+class Start(NamedTuple):
+    """A subscription in one direction that is about to start."""
 
     capture: CaptureSchema
     half: CaptureHalf
@@ -78,25 +78,55 @@ def _claims(capture: CaptureSchema) -> list[Claim]:
 def loads_onto_sources(session: Session, stored: Topology) -> Iterator[Risk]:
     """A load over a table whose own changes go to the load's source, as when the way back is defined."""
     for load in _loads(session):
-        back = _stored_ways_back(session, stored, load) + _planned_ways_back(session, load)
+        back = [way.name for way in _stored_ways_back(session, stored, load)] + _planned_ways_back(session, load)
         if back:
             table = ".".join(load.half.target)
             refusal = msg.LOADS_A_SOURCE(name=load.half.name, table=table, db=load.target_db.name, back=back[0])
             yield Risk(Allow.TWOWAY, refusal)
 
 
-def _loads(session: Session) -> Iterator[Load]:
+def _loads(session: Session) -> Iterator[Start]:
     for capture in _schemas(session, QCAP):
         for half in map(capture.halves.require, sorted(_about_to_start(capture))):
             is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
             if is_one_way and half.load_phase == LoadPhase.AUTOMATIC and (db := _target_db(session, half)):
-                yield Load(capture, half, db)
+                yield Start(capture, half, db)
+
+
+def echoes(session: Session, stored: Topology) -> Iterator[Risk]:
+    """START of a way back with no load, while the way there still runs."""
+    for capture in _schemas(session, QCAP):
+        for half in map(capture.halves.require, sorted(_signalled_to_start(capture))):
+            if _may_echo(half) and (db := _target_db(session, half)):
+                ways = _stored_ways_back(session, stored, Start(capture, half, db))
+                if running := [way.name for way in ways if not _is_stopping(session, way)]:
+                    yield Risk(Allow.TWOWAY, msg.ECHO(name=half.name, back=running[0]))
+
+
+def _may_echo(half: CaptureHalf) -> bool:
+    """A change condition may be there to leave out what Q Apply writes."""
+    is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
+    return is_one_way and half.load_phase != LoadPhase.AUTOMATIC and not half.change_condition
+
+
+def _is_stopping(session: Session, way: Subscription) -> bool:
+    engine = way.queue_map.capture
+    if not engine:
+        return False
+    schema = _schema_of(session, engine)
+    signals = [sent.signal for sent in engine.open_signals.get(way.name, ())]
+    signals += schema.signals.added.get(way.name, ()) if schema else ()
+    return bool(signals) and signals[-1].subtype == CAPSTOP
+
+
+def _signalled_to_start(capture: CaptureSchema) -> set[str]:
+    sent = signalling.to_send(capture)
+    return {name for name, signals in sent.items() if any(signal.subtype == CAPSTART for signal in signals)}
 
 
 def _about_to_start(capture: CaptureSchema) -> set[str]:
     """The subscriptions that the script defines, starts, or gives another load phase."""
-    sent = signalling.to_send(capture)
-    names = {name for name, signals in sent.items() if any(signal.subtype == CAPSTART for signal in signals)}
+    names = _signalled_to_start(capture)
     for change in capture.halves.changes():
         if change.new and (not change.old or change.dropped or change.old.load_phase != change.new.load_phase):
             names.add(change.new.name)
@@ -118,9 +148,9 @@ def _leads_to(half: CaptureHalf, db: Database) -> bool:
     return half.target_alias == db.name or (db.platform == "zos" and half.target_server == db.server)
 
 
-def _stored_ways_back(session: Session, stored: Topology, load: Load) -> list[str]:
-    found = questions.ways_between(stored, (load.target_db, load.half.target), (load.capture.db, load.half.source))
-    return [way.name for way in found if questions.is_started(way) and not _is_dropped(session, way)]
+def _stored_ways_back(session: Session, stored: Topology, start: Start) -> list[Subscription]:
+    found = questions.ways_between(stored, (start.target_db, start.half.target), (start.capture.db, start.half.source))
+    return [way for way in found if questions.is_started(way) and not _is_dropped(session, way)]
 
 
 def _is_dropped(session: Session, way: Subscription) -> bool:
@@ -129,11 +159,11 @@ def _is_dropped(session: Session, way: Subscription) -> bool:
     return schema is not None and (not schema.stored or (way.name,) in schema.halves.removed)
 
 
-def _planned_ways_back(session: Session, load: Load) -> list[str]:
+def _planned_ways_back(session: Session, start: Start) -> list[str]:
     found = []
     for capture in _schemas(session, QCAP):
-        if same_server(capture.db, load.target_db) and capture.halves.is_read:
-            for half in capture.halves.find(source=load.half.target, target=load.half.source):
+        if same_server(capture.db, start.target_db) and capture.halves.is_read:
+            for half in capture.halves.find(source=start.half.target, target=start.half.source):
                 starts = half.state != State.INACTIVE or half.name in capture.signals.scripts
-                found += [half.name] if starts and _leads_to(half, load.capture.db) else []
+                found += [half.name] if starts and _leads_to(half, start.capture.db) else []
     return found

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from asnutil.asnclp import (
@@ -13,6 +15,7 @@ from asnutil.asnclp import (
     queues,
     session,
     signalling,
+    sources,
     sql_session,
     subgroups,
     subscriptions,
@@ -66,9 +69,13 @@ class Outcome(NamedTuple):
 
 def interpret(state: Session, commands: Iterable[Command]) -> Outcome:
     """Nothing is written or changed here."""
-    for command in commands:
-        with state.attempt(command.place):
-            ACTIONS[command.kind](state, command)
+    for kind, neighbours in groupby(commands, attrgetter("kind")):
+        alike = list(neighbours)
+        if kind in ("create_qsub", "create_pub"):
+            sources.look_ahead(state, alike)
+        for command in alike:
+            with state.attempt(command.place):
+                ACTIONS[kind](state, command)
     session.check_outputs(state)
     conflicts: list[Message] = []
     work = _work(state, conflicts)
@@ -79,6 +86,7 @@ def interpret(state: Session, commands: Iterable[Command]) -> Outcome:
         with state.attempt():
             state.say(*harms.shared_queues(state, stored))
             risks += harms.loads_onto_sources(state, stored)
+            risks += harms.echoes(state, stored)
         state.say(*(msg.NOT_LOOKED_AT(what=what, reason=reason) for what, reason in stored.unread.items()))
     return Outcome(work, risks, [*state.messages.values(), *conflicts])
 

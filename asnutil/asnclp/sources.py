@@ -10,6 +10,7 @@ from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import ApplySchema, CaptureSchema
 from asnutil.asnclp.session import Listing, Session
 from asnutil.control.patterns import TablePattern, covered
+from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2 import catalog
 from asnutil.db2.catalog import Selection
 from asnutil.db2.model import Key, Placement, Table
@@ -57,6 +58,15 @@ class Item(NamedTuple):
                 session.say(msg.REST_IS_RIGHT(count=len(right), total=len(self.tables), names=names))
             rows = [{"SOURCE_OWNER": table.schema, "SOURCE_NAME": table.name} for table in right]
             session.unrefused.append(Listing(f"of the pattern's tables can be defined ({self.clauses.place})", rows))
+
+
+def look_ahead(session: Session, commands: Sequence[Command]) -> None:
+    """Read the tables that a row of commands names all at once, so that a command for each table costs no more."""
+    given = [item for command in commands for item in command.each("item")]
+    with session.attempt(commands[0].place):
+        for side, clause in ((QCAP, "table"), (QAPP, "target_name")):
+            if keys := [name for item in given if len(name := item.get(clause) or ()) == 2]:
+                session.server_of(session.ends[side]).load(keys)
 
 
 def items(session: Session, capture: CaptureSchema, command: Command) -> list[Item]:

@@ -67,6 +67,12 @@ def name_of(session: Session) -> str:
     return str(remembered(session, "set_subgroup", "SET SUBGROUP name").get("name"))
 
 
+def given_name(session: Session, origin: Node, destination: Node) -> str:
+    """Of the subscription in this direction, if SET CONNECTION has one."""
+    given = session.connections.get((origin, destination))
+    return (given and given.get("name")) or ""
+
+
 def link(session: Session, origin: Node, destination: Node) -> Link:
     return session.both([End(QCAP, *origin), End(QAPP, *destination)])
 

@@ -5,17 +5,20 @@ from collections.abc import Iterator, Sequence
 from asnutil.asnclp import conditions, subgroups, subscriptions
 from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import ApplySchema
-from asnutil.asnclp.session import Node, Session
+from asnutil.asnclp.session import Link, Node, Session
 from asnutil.asnclp.subgroups import Member, invalid
-from asnutil.control.letters import State, Subtype
+from asnutil.control.letters import LoadPhase, State, Subtype
+from asnutil.control.model import NO_OPTIONS
 from asnutil.db2.database import Record
-from asnutil.db2.model import Key
+from asnutil.db2.model import Key, Table
+from asnutil.db2.plan import Allow, Risk
 from asnutil.definitions import peers, shapes, subscribing, targets
-from asnutil.definitions.planned_catalog import key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Shape
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
+from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
 Ways = dict[tuple[Node, Node], Route]
@@ -57,19 +60,38 @@ def create_two_way(session: Session, command: Command) -> None:
     ways = {ends: subgroups.route(session, subtype, *ends) for ends in _directions(nodes)}
     are_peers = subtype == Subtype.PEER_TO_PEER
     shape_at = _peers(session, ways, copies, numbers) if are_peers else _shapes(session, ways, copies)
-    names = Names()
+    # Peers are all named after the first table, so that their numbers show which that was.
+    names, usual = (Names(copies[nodes[0]][1]), peers.VALUES) if are_peers else (Names(), NO_OPTIONS)
     for (here, there), route in ways.items():
-        shape, target, given = shape_at[here], shape_at[there].source, session.connections.get((here, there))
+        shape, target, link = shape_at[here], shape_at[there].source, subgroups.link(session, here, there)
         conditions.check(session, route.capture.db, shape.source, options[here])
-        name = names.subscription(route, shape.source, key_of(target), (given and given.get("name")) or "")
+        name = names.subscription(route, shape.source, key_of(target), subgroups.given_name(session, here, there))
         # Of two nodes one starts by itself, and its Q Capture then starts the other. More join one at a time.
         state = State.NEW if len(nodes) == 2 and here == nodes[0] else State.INACTIVE
-        values = {"STATE": state, **(peers.VALUES if are_peers else {}), **options[here], "SUBTYPE": subtype}
-        values |= {"SUBGROUP": subgroup, "SOURCE_NODE": numbers[here], "TARGET_NODE": numbers[there]}
-        subscriptions.check_start(subgroups.link(session, here, there).capture, name, values)
-        if len(nodes) > 2 and here == nodes[0] and not route.capture.halves.get(name):
-            session.say(msg.PEER_JOINS(node=".".join(there), name=name, first=".".join(here)))
+        values = {"STATE": state, **usual, **options[here], "SUBTYPE": subtype, "SUBGROUP": subgroup}
+        values |= {"SOURCE_NODE": numbers[here], "TARGET_NODE": numbers[there]}
+        subscriptions.check_start(link.capture, name, values)
+        if here == nodes[0] and not link.capture.halves.get(name):
+            link.capture.journal.risks += _load_from_nothing(link, shape.source, target, values)
+            if len(nodes) > 2:
+                session.say(msg.PEER_JOINS(node=".".join(there), name=name, first=".".join(here)))
         subscribing.define(route, name, shape, target, values)
+
+
+def _load_from_nothing(link: Link, source: Table, target: Table, values: Record) -> Iterator[Risk]:
+    """As when SET TABLES has its tables the wrong way round."""
+    loads = values.get("HAS_LOADPHASE", LoadPhase.AUTOMATIC) == LoadPhase.AUTOMATIC
+    if loads and _has_rows(link.apply.catalog, target) and _has_rows(link.capture.catalog, source) is False:
+        first, other = f"{source} on {link.capture.db.name}", f"{target} on {link.apply.db.name}"
+        yield Risk(Allow.TWOWAY, msg.EMPTY_FIRST(first=first, other=other))
+
+
+def _has_rows(server: PlannedCatalog, table: Table) -> bool | None:
+    """None if it may not be read. Whoever defines replication need not be allowed to."""
+    try:
+        return key_of(table) not in server.planned and server.has_rows(table)
+    except AsnError:
+        return None
 
 
 def _peers(session: Session, ways: Ways, copies: dict[Node, Key], numbers: dict[Node, int]) -> dict[Node, Shape]:

@@ -26,7 +26,9 @@ _LOGS_MORE = "The ALTER needs the table to itself for a moment, and Db2 then log
 class Names:
     """Names for new subscriptions that are given none: the table's, and four digits."""
 
-    def __init__(self) -> None:
+    def __init__(self, table_name: str = "") -> None:
+        """With `table_name`, all are named after that and not after their own source."""
+        self._table_name = table_name
         self._numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(1))
 
     def subscription(self, route: Route, source: Table, target: Key, given: str = "") -> str:
@@ -42,7 +44,7 @@ class Names:
         return same[0].name if same else next(self._free(capture, source))
 
     def _free(self, capture: CaptureDraft, source: Table) -> Iterator[str]:
-        stem = "_".join(source.name.replace(";", " ").split())
+        stem = "_".join((self._table_name or source.name).replace(";", " ").split())
         for number in self._numbers[stem]:
             if not capture.halves.get(name := f"{stem}{number:04}"):
                 yield name

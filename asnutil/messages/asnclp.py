@@ -337,3 +337,17 @@ NO_SQLSTATE = Entry(
     "{place}: {value} has six characters, so it is no SQLSTATE and accepts no error. It is stored as it is.",
     "IBM's samples have such a value. An SQLSTATE has five characters.",
 )
+ECHO = Entry(
+    647,
+    REFUSED,
+    "{name} would start while {back} runs the other way, so each would send the other's changes back. "
+    "STOP {back} first, or let ASNQCUT SWITCH do both. If Q Capture ignores Q Apply's work, give ALLOW=TWOWAY.",
+    "Only a bidirectional or peer-to-peer definition knows its own changes again.",
+)
+EMPTY_FIRST = Entry(
+    648,
+    REFUSED,
+    "{first} is empty, and its load would delete the rows of {other}. In SET TABLES, name first the table that has "
+    "the rows. If they are to go, give ALLOW=TWOWAY.",
+    "A two-way definition loads its other tables from the first.",
+)

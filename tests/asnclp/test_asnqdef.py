@@ -133,11 +133,13 @@ def test_rename_subname_and_json(pair):
 
 def test_the_number_of_queries_does_not_grow_with_the_subscriptions(pair):
     def queries():
-        return printed(pair, "DEBUG=Y")[1].text.count("ASNU020I")
+        """Of printing them all, and of running the part that goes in one direction."""
+        reports = printed(pair, "DEBUG=Y")[1], pair.clp(printed(pair, "SUBNAME=S*")[0], parm="DEBUG=Y", session="")
+        return [report.text.count("ASNU020I") for report in reports]
 
     def add(numbers):
         pair.sql("".join(f"CREATE TABLE APP.T{n} (ID INTEGER NOT NULL PRIMARY KEY);" for n in numbers))
-        singles = "".join(f"CREATE QSUB USING REPLQMAP M (APP.T{n} TARGET NAME APP.ONE{n});" for n in numbers[::2])
+        singles = "".join(f"CREATE QSUB USING REPLQMAP M (SUBNAME S{n} APP.T{n});" for n in numbers[::2])
         pairs = "".join(f"SET TABLES (DB2A.ASN.APP.T{n}); CREATE QSUB SUBTYPE B;" for n in numbers[1::2])
         pair.clp(NODES + singles + pairs)
 
@@ -145,7 +147,7 @@ def test_the_number_of_queries_does_not_grow_with_the_subscriptions(pair):
     add(range(2))
     few = queries()
     add(range(2, 8))
-    assert queries() == few > 0
+    assert queries() == few and all(few)
 
 
 def test_the_way_back(pair):
@@ -163,8 +165,14 @@ def test_the_way_back(pair):
     assert printed(pair, "REVERSE=BACK")[0] == text
     check_round_trip(pair, both_sides=True)
 
+    pair.sql("UPDATE ASN.IBMQREP_SUBS SET STATE = 'A'")
+    start = "SET SERVER CAPTURE TO DB LUW1; START QSUB SUBNAME EMP_BACK;"
+    assert "ASNU647E" in pair.clp(start, 8).ids
+    assert pair.clp("STOP QSUB SUBNAME EMP;" + start).changed
+
 
 def test_a_bidirectional_pair(pair):
+    pair.sql("CREATE TABLE HR.ZONE (ID INTEGER NOT NULL PRIMARY KEY, NAME CHAR(4))")
     options = "FROM NODE LUW1.ASN SOURCE ALL CHANGED ROWS Y TARGET CONFLICT RULE A CONFLICT ACTION F"
-    pair.clp(f"{SECOND_HALVES} {NODES} SET TABLES (DB2A.ASN.HR.EMP); CREATE QSUB SUBTYPE B {options};", (0, 4))
+    pair.clp(f"{SECOND_HALVES} {NODES} SET TABLES (DB2A.ASN.HR.ZONE); CREATE QSUB SUBTYPE B {options};", (0, 4))
     check_round_trip(pair, both_sides=True)

@@ -9,6 +9,7 @@ AUDIT = (
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "rows"),
     [
@@ -31,6 +32,7 @@ def test_q_apply_fills_it(pair, kind, rows):
     query = "SELECT ID, RTRIM(NAME), RTRIM(XNAME), IBMSNAP_OPERATION FROM HR.CCD ORDER BY ID, IBMSNAP_COMMITSEQ"
     assert list(map(tuple, pair.sql(query, "LUW1"))) == rows
     pair.run("ASNQSTAT", "DB=DB2A", rc=0)
+    pair.run("ASNQDRFT", "DB=DB2A", rc=0)
 
 
 def test_its_options_need_type_ccd(pair):

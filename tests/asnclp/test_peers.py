@@ -99,6 +99,7 @@ def test_peers_are_altered_printed_and_dropped(site):
         net.add(db, "CAPQMON", *({"SENDQ": queue} for (queue,) in site.rows("SENDQUEUES", "SENDQ", db=db)))
         net.add(db, "APPLYMON", *({"RECVQ": queue} for (queue,) in site.rows("RECVQUEUES", "RECVQ", db=db)))
     site.run("ASNQSTAT", "DB=A", rc=0)
+    site.run("ASNQDRFT", "DB=A", rc=0)
     site.clp(REFERENCE + "DROP SUBTYPE P QSUBS;", 8, session=PEERS)
 
     for db in NODES:
@@ -122,6 +123,13 @@ def test_of_two_peers_one_starts_and_ibms_triggers_are_kept(site):
     assert everywhere(site, "SUBS", "SUBNAME, STATE") == [("T0001", "N"), ("T0002", "I")]
     assert triggers(site, "B") == ["ATT", "T_PEER2_U"]
     assert "has the nodes A.ASN, B.ASN" in site.clp(CREATE, 8, session=PEERS).text
+
+
+def test_an_empty_table_does_not_load_one_with_rows(site):
+    site.sql("INSERT INTO APP.T VALUES (1, 'x', 1)", "B")
+    assert "ASNU648E" in site.clp(CREATE, 8, session=PEERS).ids
+    site.clp("SET TABLES (B.ASN.APP.T, A.ASN.APP.T); CREATE QSUB SUBTYPE P;", session=PEERS)
+    assert 'SET TABLES ("B"."ASN"."APP"."T", "A"' in printed(site, db="C")[0]
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,14 @@ def _are_peers(group: Group) -> bool:
 
 
 def in_order(group: Group) -> list[Subscription]:
-    """The first one's source has the rows. ASNCLP numbers the directions from there."""
-    return sorted(group, key=lambda member: (member.name[-4:], member.name, member.queue_map.source_name))
+    """The first one's source loads the others. No column says which that was, so the default names must."""
+    made_copies = {f"TGT{member.source[1]}" for member in group}
+
+    def rank(member: Subscription) -> tuple[bool, str, int, str]:
+        node = member.capture.options["SOURCE_NODE"] if member.capture else 0
+        return member.source[1] in made_copies, member.name[-4:], node, member.name
+
+    return sorted(group, key=rank)
 
 
 def load_tables(groups: Iterable[Group]) -> None:
