@@ -65,7 +65,7 @@ def look_ahead(session: Session, commands: Sequence[Command]) -> None:
     given = [item for command in commands for item in command.each("item")]
     with session.attempt(commands[0].place):
         for side, clause in ((QCAP, "table"), (QAPP, "target_name")):
-            if keys := [name for item in given if len(name := item.get(clause) or ()) == 2]:
+            if keys := [item.get(clause) for item in given if len(item.get(clause) or ()) == 2]:
                 session.server_of(session.ends[side]).load(keys)
 
 

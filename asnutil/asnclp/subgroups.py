@@ -89,7 +89,7 @@ def _leaving(session: Session, node: Node, subtype: Subtype | None) -> dict[Node
 
 def _stored_numbers(session: Session, subtype: Subtype, nodes: Iterable[Node]) -> dict[Node, int]:
     """Of the nodes that the subgroup has already, as far as these nodes know them."""
-    found = {}
+    found: dict[Node, int] = {}
     for node in nodes:
         for other, half in _leaving(session, node, subtype).items():
             found |= {node: half.options["SOURCE_NODE"], other: half.options["TARGET_NODE"]}

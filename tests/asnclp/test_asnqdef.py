@@ -174,5 +174,7 @@ def test_the_way_back(pair):
 def test_a_bidirectional_pair(pair):
     pair.sql("CREATE TABLE HR.ZONE (ID INTEGER NOT NULL PRIMARY KEY, NAME CHAR(4))")
     options = "FROM NODE LUW1.ASN SOURCE ALL CHANGED ROWS Y TARGET CONFLICT RULE A CONFLICT ACTION F"
-    pair.clp(f"{SECOND_HALVES} {NODES} SET TABLES (DB2A.ASN.HR.ZONE); CREATE QSUB SUBTYPE B {options};", (0, 4))
+    script = f"{SECOND_HALVES} {NODES} SET TABLES (DB2A.ASN.HR.ZONE); CREATE QSUB SUBTYPE"
+    assert "triggers are not published" in pair.clp(f"{script} P;", 8).text
+    pair.clp(f"{script} B {options};", (0, 4))
     check_round_trip(pair, both_sides=True)
