@@ -44,6 +44,7 @@ class Dialect(Protocol):
     ROW_LIMIT_IS_FIRM: bool
     AS_UNICODE: str  # after a string type in a CAST
     UNICODE_DUMMY: str  # a table of one row, from which constants keep every character
+    CONSTANTS_FOLLOW_TABLES: bool  # whether the tables that a statement names decide the encoding of its constants
 
     def md5(self, sql: str) -> str:
         """The MD5 of a string's stored bytes, as binary data."""

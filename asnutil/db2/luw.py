@@ -75,6 +75,7 @@ SESSION: Sequence[str] = ("SET CURRENT LOCK TIMEOUT 30",)
 ROW_LIMIT_IS_FIRM = False  # extended row size lets a long row overflow its page
 AS_UNICODE = ""  # a database has one code page
 UNICODE_DUMMY = "SYSIBM.SYSDUMMY1"
+CONSTANTS_FOLLOW_TABLES = False
 
 ROW_LIMITS = {4096: 4005, 8192: 8101, 16384: 16293, 32768: 32677}
 TYPE_NAMES = {"CHARACTER": "CHAR", "LONG VARCHAR": "VARCHAR", "LONG VARGRAPHIC": "VARGRAPHIC"}

@@ -83,6 +83,7 @@ SESSION: Sequence[str] = ()
 ROW_LIMIT_IS_FIRM = True
 AS_UNICODE = " CCSID UNICODE"
 UNICODE_DUMMY = "SYSIBM.SYSDUMMYU"
+CONSTANTS_FOLLOW_TABLES = True  # with tables of several CCSIDs, they take the runner's encoding and may lose characters
 
 ROW_LIMITS = {4: 4056, 8: 8138, 16: 16330, 32: 32714}  # by page size in KB
 TYPE_NAMES = {

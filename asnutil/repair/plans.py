@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from asnutil.control.findings.losses import EXCEPTIONS
 from asnutil.control.identity import identity
+from asnutil.db2.dialect import dialect
 from asnutil.db2.plan import COMMIT, Plan, Step, count_is, guard, on_server
 from asnutil.db2.sql import equals
 from asnutil.db2.times import ServerTime, shown, sql_time
@@ -22,6 +23,11 @@ _UNTOUCHED = "A row that has changed since is left alone."
 class Repair(NamedTuple):
     plan: Plan
     statements: Mapping[Target, Counter[str]]  # by action
+
+
+class _Conditions(NamedTuple):
+    whole: list[str]
+    tableless: list[str]  # those of them that read no table
 
 
 class _Remade:
@@ -81,30 +87,39 @@ def _units(groups: Iterable[list[Fix]], commit_count: int) -> list[list[Fix]]:
     return units
 
 
-def _steps(units: Iterable[list[Fix]], conditions: Mapping[Target, list[str]]) -> Iterator[Step]:
+def _steps(units: Iterable[list[Fix]], conditions: Mapping[Target, _Conditions]) -> Iterator[Step]:
     """The guard stands before each commit too, so that a unit which went stale midway is rolled back whole."""
-    guards = {target: guard(target.db.server, its) for target, its in conditions.items()}
+    guards = {target: guard(target.db.server, its.whole) for target, its in conditions.items()}
     yield from dict.fromkeys(guards.values())
     for unit in units:
         for fix in unit:
-            yield from fix.steps(conditions[fix.target])
+            yield from _conditional(fix, conditions[fix.target])
         yield from dict.fromkeys(guards[fix.target] for fix in unit)
         yield COMMIT
 
 
-def _where_it_belongs(target: Target) -> list[str]:
-    """The conditions of an undo, which never goes stale."""
-    subscription = target.pair.request.subscription
+def _conditional(fix: Fix, conditions: _Conditions) -> list[Step]:
+    """Where naming a control table could cost a constant its characters, only the guard names them."""
+    steps = fix.steps(conditions.whole)
+    if dialect(fix.target.db.platform).CONSTANTS_FOLLOW_TABLES and not all(step.sql.isascii() for step in steps):
+        return fix.steps(conditions.tableless)
+    return steps
+
+
+def _where_it_belongs(target: Target) -> _Conditions:
+    """For an undo, which never goes stale."""
+    subscription, server = target.pair.request.subscription, [on_server(target.db.server)]
     apply = subscription.queue_map.apply if subscription else None
-    return identity(apply.control) if apply else [on_server(target.db.server)]
+    return _Conditions(identity(apply.control) if apply else server, server)
 
 
-def _while_fresh(target: Target, read_at: ServerTime) -> list[str]:
+def _while_fresh(target: Target, read_at: ServerTime) -> _Conditions:
     in_time = f"CURRENT TIMESTAMP - CURRENT TIMEZONE < {sql_time(read_at.utc + FRESH_FOR)}"
-    subscription = target.pair.request.subscription
+    subscription, tableless = target.pair.request.subscription, [on_server(target.db.server), in_time]
     if not subscription or not subscription.queue_map.apply:
-        return [*_where_it_belongs(target), in_time]
+        return _Conditions(tableless, tableless)
     # A change to a row that is still wrong is a conflict at the target, so an exception shows that the source moved on.
     control, recvq = subscription.queue_map.apply.control, subscription.queue_map.recvq
     newer = (equals("RECVQ", recvq), equals("SUBNAME", subscription.name), f"EXCEPTION_TIME > {sql_time(read_at.now)}")
-    return [*identity(control, [recvq]), in_time, count_is(control.name(EXCEPTIONS), 0, *newer)]
+    no_exception = count_is(control.name(EXCEPTIONS), 0, *newer)
+    return _Conditions([*identity(control, [recvq]), in_time, no_exception], tableless)

@@ -177,3 +177,14 @@ def test_a_missing_row_of_a_point_in_time_table(apart):
     assert apart.rows("B") == [(*row, None) for row in RIGHT]
     apart.sql("B", "UPDATE APP.T SET N = 0")
     repair(apart)
+
+
+def test_on_zos_text_outside_ascii_stays_apart_from_the_control_tables(apart):
+    apart.sql("B", "UPDATE APP.T SET A = '\xe9' WHERE ID = 2")
+    repair(apart)
+    changes = [sql for sql in Path("A.ASN.ASNTREP.SQL").read_text().split(";\n") if "APP.T" in sql]
+    assert [("IBMQREP" in sql, "CURRENT SERVER" in sql) for sql in changes] == [
+        (True, True),
+        (False, True),
+        (True, True),
+    ]
