@@ -156,7 +156,7 @@ EXCEPTIONS = Entry(
 TRACED = Entry(
     545,
     WARNING,
-    "{engine} logged {count} {kind}(s) since {since}. The last, at {time}: {text}",
+    "{engine} logged {count} message(s) marked {kind} since {since}. The last, at {time}: {text}",
     "They are in IBMQREP_CAPTRACE or IBMQREP_APPLYTRACE. HOURS= sets how far back to look.",
 )
 TABLE_GONE = Entry(

@@ -96,7 +96,7 @@ def test_recent_events(net):
     net.add("SRC", "CAPTRACE", {"OPERATION": "INFO"}, {"OPERATION": "ERROR"}, TRACE_TIME=old, DESCRIPTION="It\nbroke")
     net.add("TGT", "SPILLEDROW", {"MQMSGID": b"1"}, {"MQMSGID": b"2"}, SPILLQ="SPILL.1")
     trace, exceptions, spilled = (m.text for m in findings(net, "SPILLQDEPTH=1"))
-    assert "1 error since" in trace and trace.endswith("It broke")
+    assert "1 message marked error" in trace and trace.endswith("It broke")
     assert "2 NOTFOUND in T1 (SQLCODE 100)" in exceptions
     assert "SPILL.1 of TGT.ASN: depth is 2 rows" in spilled
     assert not findings(net, "HOURS=1 EXCEPTIONS=1")
