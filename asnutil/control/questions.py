@@ -48,6 +48,13 @@ def readers(topology: Topology, db: Database, table: Key) -> list[Subscription]:
     ]
 
 
+def senders(topology: Topology, db: Database) -> list[Subscription]:
+    """The subscriptions that replicate any table of a server."""
+    captures = [engine for engine in topology.engines_on(db) if isinstance(engine, QCapture)]
+    found = (each for engine in captures if _can_read(topology, engine) for each in topology.subscriptions(engine))
+    return [each for each in found if not each.queue_map.publishes]
+
+
 def _can_read(topology: Topology, engine: QCapture | QApply) -> bool:
     if reason := topology.halves_unread(engine):
         topology.unread[engine.name] = reason

@@ -45,6 +45,10 @@ def _why_stopped(target: Target, subscription: Subscription | None) -> str:
 def _why_two_way(topology: Topology, target: Target, subscription: Subscription | None) -> str:
     if subscription and questions.is_two_way(subscription):
         return "the subscription is bidirectional or peer-to-peer"
+    if target.table.kind != "T":
+        senders = [each for each in questions.senders(topology, target.db) if questions.is_started(each)]
+        hidden = f"it is a view or an alias, perhaps of a source of {some(senders)}; name the table itself"
+        return hidden if senders else ""
     ways = questions.ways_back(topology, subscription) if subscription else _ways_back_of_query(topology, target)
     started = [way for way in ways if questions.is_started(way)]
     return f"its changes are sent back by {some(started)}" if started else ""

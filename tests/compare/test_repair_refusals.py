@@ -92,6 +92,15 @@ def test_a_way_back_counts_once_it_is_started(apart):
     assert apart.rows("B") == RIGHT
 
 
+def test_a_view_does_not_hide_a_way_back(apart):
+    apart.sql("B", "CREATE VIEW APP.V AS SELECT * FROM APP.T")
+    source, _, target = QUERIES.rpartition("APP.T")
+    through_view = f"{source}APP.V{target}"
+    apart.run("ASNTREP", "ALLOW=STOPPED SQLOUT=view.SQL", through_view, rc=0)
+    way_back(apart)
+    assert "a view or an alias" in refused(apart, "TWOWAY", "ALLOW=STOPPED", through_view).text
+
+
 def test_a_ring_is_a_way_back_and_a_chain_is_none(apart):
     way_back(apart, "B", "C")
     repair(apart, "PEERS=B SQLOUT=chain.SQL")
