@@ -80,3 +80,10 @@ def probe(world, feed):
     insert(world, feed.source, feed.table, key, values)
     require(key in judge.rows(world, feed.source, feed.table), "the probe could not be written")
     return key
+
+
+def draw_ticket(world, db):
+    ticket = world.value(db, "SELECT NEXT VALUE FOR APP.TICKETS FROM SYSIBM.SYSDUMMY1")
+    if ticket is not None:
+        world.tickets[db].append(ticket)
+    return ticket

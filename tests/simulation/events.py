@@ -225,8 +225,12 @@ def switch_sites(world):
         else:
             feed.excused |= judge.differing(world, feed)  # what had not arrived stays at the old site
             start_feed(world, feed)
-    world.layout.writers = ["B" if old == "A" else "A"]
-    world.note(f"# the applications move to {world.layout.writers[0]}")
+    move_applications(world, "B" if old == "A" else "A")
+
+
+def move_applications(world, db):
+    world.layout.writers = [db]
+    world.note(f"# the applications move to {db}")
 
 
 # Rows

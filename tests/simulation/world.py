@@ -83,6 +83,7 @@ class World:
         self.lost = set()  # the queues whose target lacks messages
         self.unreported = set()  # the servers whose Q Capture stopped before it could report what it had sent
         self.backups = {}
+        self.tickets = {db: [] for db in layout.platforms}  # drawn from the sequence
         self.definitions = 0  # how often any was changed
         self.waited = 0  # seconds
         self.disturbed_at = -GRACE
@@ -141,6 +142,23 @@ class World:
         types = {name: column.type for name, column in found.columns.items()} if found else {}
         return {name: type.length if type.name == "VARCHAR" else 0 for name, type in types.items()}
 
+    def value(self, db, *statements, keep=True):
+        """That of the last statement, or None if one fails."""
+        connection = self._connection(db)
+        try:
+            [(found,)] = [list(connection.execute(statement).rows) for statement in statements][-1]
+        except AsnError:
+            found, keep = None, False
+        if keep:
+            connection.commit()
+            self._note_sql(db, statements)
+        else:
+            connection.rollback()
+        return found
+
+    def _note_sql(self, db, statements):
+        self.note(f"asnsql DB={db} --sysin - <<'END'\n" + "".join(f"{each};\n" for each in statements) + "END")
+
     def sql(self, db, *statements):
         """One transaction, and whether it committed."""
         connection = self._connection(db)
@@ -151,7 +169,7 @@ class World:
             connection.rollback()
             return False
         connection.commit()
-        self.note(f"asnsql DB={db} --sysin - <<'END'\n" + "".join(f"{each};\n" for each in statements) + "END")
+        self._note_sql(db, statements)
         self.site.settle()
         return True
 
