@@ -351,3 +351,6 @@ def take_target_away(world):
     if feed.target in _pure_targets(world) and _rename(world, feed.target, feed.table, f"{feed.table}_OLD"):
         bring_back = partial(_rename, world, feed.target, f"{feed.table}_OLD", feed.table)
         world.faults["drift", "gone", feed.target, feed.table] = bring_back
+
+
+PASSING = (stop_engine, slow_engine, stop_either_end, stall_channel, switch_sites, mend)

@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from tests.simulation import applications, judge
 from tests.simulation.building import Builder
-from tests.simulation.events import EVENTS, mend_all
+from tests.simulation.events import EVENTS, PASSING, mend_all
 from tests.simulation.trials import TRIALS
 from tests.simulation.world import GRACE, Violation
 
@@ -55,12 +55,15 @@ def play(world, seed):
 
 def _play(world, seed):
     random, outcomes = world.random, Counter()
+    # After mishaps that leave nothing behind, the site is healthy again: that is where false alarms show.
+    mild = random.random() < 0.2
+    weights = dict.fromkeys(PASSING, 1) if mild else EVENTS
     for left in reversed(range(ROUNDS)):
-        for happen in random.choices(list(EVENTS), list(EVENTS.values()), k=random.choice([0, 1, 1, 2, 2, 3])):
+        for happen in random.choices(list(weights), list(weights.values()), k=random.choice([0, 1, 1, 2, 2, 3])):
             happen(world)
             world.disturb()
             _work(world)
-        if not left and random.random() < 0.4:
+        if not left and (mild or random.random() < 0.3):
             mend_all(world)
             world.disturb()
             world.calm_down()

@@ -26,7 +26,12 @@ def everything(world):
 
 
 def changed(old, new):
-    return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    """The keys whose rows are not the same. A new column that is null is no change."""
+    return sorted(key for key in old.keys() | new.keys() if _not_null(old.get(key)) != _not_null(new.get(key)))
+
+
+def _not_null(row):
+    return row and {name: value for name, value in row.items() if value is not None}
 
 
 def due(world, feed):

@@ -16,7 +16,7 @@ from tests.simulation.world import World
 from tests.support.rehearsal import Rehearsal
 
 pytestmark = pytest.mark.slow
-HISTORIES = 12  # for each trial
+HISTORIES = 6  # for each trial, and more until each of its outcomes has occurred
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def seeds_for(name):
 @pytest.mark.parametrize("name", TRIALS)
 def test_no_rule_is_broken_and_each_outcome_occurs(builder, name):
     outcomes, missing = Counter(), TRIALS[name].outcomes
-    for played, seed in enumerate(islice(seeds_for(name), 10 * HISTORIES), 1):
+    for played, seed in enumerate(islice(seeds_for(name), 20 * HISTORIES), 1):
         with world_of(builder, seed) as world:
             outcomes += play(world, seed)
         missing = [outcome for outcome in TRIALS[name].outcomes if not outcomes[name, outcome]]

@@ -34,7 +34,10 @@ def ready(world):
     report = world.job("ASNQCUT", parm, meanwhile=meanwhile if not healthy and world.random.random() < 0.5 else None)
     expect_zero(healthy, report)
     for feed in feeds if report.rc == 0 else ():
-        lacking = [key for key in judge.undelivered(world, feed, committed[feed]) if (feed.table, key) not in later]
+        # The target may hold something newer than was asked for.
+        newer = {key for table, key in later if table == feed.table}
+        newer.update(judge.changed(committed[feed], judge.due(world, feed)))
+        lacking = [key for key in judge.undelivered(world, feed, committed[feed]) if key not in newer]
         require(not lacking, f"READY ends with 0, and {feed.name} has not delivered the keys {lacking}")
     return verdict(report, healthy)
 
