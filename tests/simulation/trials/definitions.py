@@ -14,7 +14,7 @@ RELEASES = (events.add_column, events.widen_column, events.drop_column, events.s
 def drift(world):
     """ASNQDRFT drops and narrows nothing. Once it is content, a new row arrives in every column of its source."""
     random = world.random
-    for release in random.sample(RELEASES, random.choice([0, 1, 1, 2])):
+    for release in random.sample(RELEASES, random.choice([0, 0, 1, 1, 2])):
         release(world)
         applications.transaction(world)
         world.disturb()

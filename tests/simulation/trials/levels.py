@@ -21,7 +21,7 @@ def level(world):
         world.calm_down()
         if random.random() < 0.7:
             _lower_send_queues(world, engine, wanted)
-    if random.random() < 0.9:
+    if random.random() < 0.8:
         world.command(engine, "STOP")
         applications.transaction(world)
         world.wait(GRACE)

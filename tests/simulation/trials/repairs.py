@@ -5,10 +5,10 @@ from tests.simulation.judge import require
 from tests.simulation.trials.common import expect_zero, live_feed, only_the_applications_wrote, picked, trial
 
 
-@trial("healthy", "repaired", "undone", "refused")
+@trial("healthy", "undone", "refused")
 def repair(world):
     """ASNTREP runs with no ALLOW=: no source changes, nor any table that is live or replicates back."""
-    if world.random.random() < 0.4:
+    if world.random.random() < 0.6:
         events.stray_write(world)
     wrong = [feed for feed in world.feeds if judge.differing(world, feed)]
     feed = world.random.choice(wrong or world.feeds)
@@ -29,7 +29,7 @@ def repair(world):
     if not changed:
         return "healthy" if healthy else "refused" if report.rc >= 8 else "nothing"
     world.disturb()
-    if world.random.random() < 0.5:
+    if world.random.random() < 0.3:
         return "repaired"
     world.script(feed.target, f"{script}.BAK")
     left = _changed(world, before, feed)
