@@ -89,7 +89,11 @@ def for_resend(topology: Topology, asked: Sequence[QueueMap], ignored: Ignored =
     # A queue whose own last commit is later gets it again, unless that lies before the point where reading starts.
     ahead = [sendq for sendq, own in points.items() if own.maxcmtseq > point.maxcmtseq and own.maxcmtseq >= point.lsn]
     restarted = [*harmed, *(other for other in in_use if other not in harmed and other.apply)]
-    return Resend(capture, point, points, [*_repeats(capture, ahead), *_not_mended(topology, restarted, ignored)])
+    findings = [*_repeats(capture, ahead), *_not_mended(topology, restarted, ignored)]
+    # A queue with no started subscription may be on standby, so only its errors count.
+    idle = [other for other in topology.replicating(capture, None) if other not in restarted and other.apply]
+    findings += (each for each in _not_mended(topology, idle, ignored) if each.id == found.NOT_MENDED.id)
+    return Resend(capture, point, points, findings)
 
 
 def _shares_target(other: QueueMap, asked: Iterable[QueueMap]) -> bool:

@@ -132,7 +132,8 @@ def test_a_restored_target_waits_until_its_changes_are_sent_again(site):
     assert site.rows("B") == site.rows("A")
 
 
-def test_a_restart_names_what_it_will_not_mend_at_any_target(site):
+@pytest.mark.parametrize("change", ["ADD COLUMN MORE INTEGER", "ALTER COLUMN A SET DATA TYPE VARCHAR(9)"])
+def test_a_restart_names_what_it_will_not_mend_at_any_target(site, change):
     site.queue_map("A", "C")
     site.clp(
         "CREATE QSUB USING REPLQMAP AC (SUBNAME OTHER APP.T EXIST TARGET NAME APP.T); START QSUB SUBNAME OTHER;",
@@ -142,7 +143,13 @@ def test_a_restart_names_what_it_will_not_mend_at_any_target(site):
     site.apply(db="C")
     wait(site, 120)
     site.sql("C", "ALTER TABLE APP.T ADD COLUMN MORE INTEGER")
-    site.sql("A", "ALTER TABLE APP.T ADD COLUMN MORE INTEGER")
+    site.sql("A", f"ALTER TABLE APP.T {change}")
+    if "VARCHAR" in change:  # the error stops the only subscription of its queue
+        site.sql("B", f"ALTER TABLE APP.T {change}")
+        site.sql("C", "UPDATE ASN.IBMQREP_TARGETS SET ERROR_ACTION = 'D'")
+        site.apply("reinitq=AC", db="C")
+        site.sql("A", "UPDATE APP.T SET A = '123456789'")
+        assert site.control("A", "SUBS", "STATE", "WHERE SUBNAME = 'OTHER'") == ["I"]
     findings = site.run("ASNQCUT", "RESTART DB=A RECVQ=AB", rc=4).result["findings"]
     assert any("OTHER" in each["cause"] for each in findings)
 
