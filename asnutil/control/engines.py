@@ -6,14 +6,14 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
-from asnutil.control import rows
+from asnutil.control import rows, signals
 from asnutil.control.model import ApplyHalf, CaptureHalf, SentSignal
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control
 from asnutil.db2 import times
 from asnutil.db2.catalog import Catalog
 from asnutil.db2.database import Record
-from asnutil.db2.model import Key
+from asnutil.db2.model import Key, Table
 from asnutil.db2.sql import equals
 
 T = TypeVar("T")
@@ -95,6 +95,11 @@ class QCapture(Engine):
         for sent in rows.signals(self.control, rows.STILL_OPEN) if self.control.has(rows.SIGNALS) else ():
             found[sent.signal.subname].append(sent)
         return dict(found)
+
+    def standing(self, half: CaptureHalf, source: Table | None = None) -> signals.Standing:
+        """Signals that are waiting count as done, so that a rerun does not send them again."""
+        waiting = self.open_signals.get(half.name, ())
+        return signals.standing(half, source, [sent.signal for sent in waiting])
 
     @cached_property
     def ignores_transactions(self) -> bool:

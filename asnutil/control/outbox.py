@@ -9,7 +9,7 @@ from asnutil.control.model import ADDCOL, Signal
 from asnutil.control.signals import Standing
 from asnutil.control.state import Control
 from asnutil.db2 import times
-from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of
+from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of, guard
 from asnutil.db2.sql import equals, literal, literals
 
 MAX_ADDCOLS = 20  # in one transaction
@@ -93,7 +93,17 @@ class Outbox:
         no_others = count_is(table, len(key), equals("SUBNAME", subname), "IS_KEY > 0")
         return f"{self.has_columns(subname, key, 'IS_KEY > 0')} AND {no_others}"
 
-    def undoing(self, sub: Standing, done: Signal, back: Signal) -> tuple[list[str], list[Step]]:
+    def undo(self, reversals: Iterable[tuple[Standing, Signal, Signal]]) -> list[Step]:
+        """Guards and INSERTs for each subscription, its signal, and the signal that takes that back. No COMMIT."""
+        server = self.control.db.server
+        guards, inserts = [], []
+        for sub, done, back in reversals:
+            conditions, steps = self._undoing(sub, done, back)
+            guards.append(guard(server, conditions))
+            inserts += steps
+        return [guard(server, self.conditions), self.lock, *guards, *inserts] if inserts else []
+
+    def _undoing(self, sub: Standing, done: Signal, back: Signal) -> tuple[list[str], list[Step]]:
         """A guard's conditions and the INSERTs that take a signal back: once, and only if it was the last one."""
         sent = signals.rows(sub, done, self.input_limit)
         result = signals.after(sub, done)

@@ -37,7 +37,7 @@ class Mending:
         self.work, self.pair, self.changes, self.failed = work, pair, changes, failed
         self.sent, self.received, self.source, self.target = sub.capture, sub.apply, pair.source, pair.target
         self.apply = work.targets[sub.queue_map.apply]
-        self.standing = work.standing(self.sent, self.source)
+        self.standing = work.survey.capture.standing(self.sent, self.source)
         self.is_stopped = self.standing.state.stopped and self.sent.state.stopped and self.received.state.stopped
         self.added: list[str] = []  # source columns
         self.dropped: list[str] = []

@@ -101,7 +101,7 @@ def _subscribe_one(work: Work, source: SourceWork, names: Names, newcomer: Newco
     ready = source.draft.journal.ready_as_source.get(half.source, ())
     if not work.survey.capture.open_signals.get(name):
         whole = work.outbox.has_columns(name, half.column_names)
-        source.send(work.standing(half), Signal(CAPSTART, name), [*ready, whole])
+        source.send(work.survey.capture.standing(half), Signal(CAPSTART, name), [*ready, whole])
     if half.load_phase == LoadPhase.NONE:
         source.needs_repair(Subscription(name, queue_map, half, None), "like its neighbours, it has no load")
 

@@ -3,15 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from asnutil.control import signals
 from asnutil.control.engines import Engine, QApply
 from asnutil.control.findings import Finding, finding
 from asnutil.control.findings.remedies import dotted, for_subscription
 from asnutil.control.maps import Subscription
-from asnutil.control.model import CaptureHalf, Signal
+from asnutil.control.model import Signal
 from asnutil.control.outbox import Outbox
 from asnutil.control.signals import Standing
-from asnutil.db2.model import Table
 from asnutil.db2.plan import Allow, Risk, Step
 from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Draft
 from asnutil.definitions.planned_catalog import PlannedCatalog
@@ -78,11 +76,6 @@ class Work:
 
     def source(self, *, target_is_ready: bool) -> SourceWork:
         return self.now if target_is_ready and not self.survey.foreseen else self.later
-
-    def standing(self, half: CaptureHalf, source: Table | None = None) -> Standing:
-        """Signals that are waiting count as done, so that a rerun does not send them again."""
-        waiting = self.survey.capture.open_signals.get(half.name, ())
-        return signals.standing(half, source, [sent.signal for sent in waiting])
 
     def decline(self, subject: object, what: str, why: Declined) -> None:
         self.declined.append(finding(msg.NOT_PLANNED, subject, what=what, reason=why.reason, remedy=why.remedy))

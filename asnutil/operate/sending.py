@@ -67,7 +67,7 @@ class Sending:
         half = capture.halves[signal.subname]
         pending = capture.open_signals.get(half.name, [])
         source = capture.catalog.table(half.source) if signal.columns else None
-        sub = self._subs[half.name] = signals.standing(half, source, (sent.signal for sent in pending))
+        sub = self._subs[half.name] = capture.standing(half, source)
         self.pending += pending
         self.notes += [msg.PENDING(signal=p.signal.subtype, input=p.signal.input, time=shown(p.time)) for p in pending]
         objections = signals.check(sub, signal)
@@ -116,16 +116,13 @@ class Sending:
         return conditions
 
     def _undo(self) -> list[Step]:
-        guards, inserts = [], []
+        reversals = []
         for signal in self._needed:
             sub = self._subs[signal.subname]
             back = signals.undo(sub, signal)
             if back and not (back.columns and self._why_not_redefine(sub)):
-                conditions, steps = self._outbox.undoing(sub, signal, back)
-                guards.append(guard(self._capture.db.server, conditions))
-                inserts += steps
-        here = guard(self._capture.db.server, self._outbox.conditions)
-        return [here, self._outbox.lock, *guards, *inserts, COMMIT] if inserts else []
+                reversals.append((sub, signal, back))
+        return [*self._outbox.undo(reversals), COMMIT] if reversals else []
 
     def sent(self) -> list[SentSignal]:
         """The rows that the plan has inserted, once it has run."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from asnutil.control import questions, signals
+from asnutil.control import questions
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.findings import Ignored, wanted
 from asnutil.control.letters import State, TargetType
@@ -81,7 +81,7 @@ def standing(subscription: Subscription) -> Standing:
     """Its Q Capture half, as it will be once the pending signals are done."""
     capture, half = subscription.queue_map.capture, subscription.capture
     assert capture and half
-    return signals.standing(half, None, (sent.signal for sent in capture.open_signals.get(half.name, ())))
+    return capture.standing(half)
 
 
 def _was_stopped(subscription: Subscription) -> bool:

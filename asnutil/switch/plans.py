@@ -47,14 +47,9 @@ class Signalling:
         return self._outbox.was_sent(self._signals[0])
 
     def undo(self, opposite: str) -> list[Step]:
-        guards, inserts = [], []
-        for signal in self._signals:
-            conditions, steps = self._outbox.undoing(
-                self._subs[signal.subname], signal, Signal(opposite, signal.subname)
-            )
-            guards.append(guard(self._server, conditions))
-            inserts += steps
-        return [guard(self._server, self._outbox.conditions), self._outbox.lock, *guards, *inserts]
+        return self._outbox.undo(
+            (self._subs[signal.subname], signal, Signal(opposite, signal.subname)) for signal in self._signals
+        )
 
 
 def at_new_site(moves: Sequence[Move], restarts: Sequence[Restart]) -> Plan:
