@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import groupby, starmap, zip_longest
+from itertools import starmap, zip_longest
 from operator import eq
 from typing import NamedTuple
 
 from asnutil import __version__
 from asnutil.batch.job import Job
-from asnutil.batch.keywords import ALLOW, CODEPAGE
+from asnutil.batch.keywords import CODEPAGE, RUNNOW
 from asnutil.batch.outputs import Outputs
 from asnutil.db2.catalog import current_user
 from asnutil.db2.database import Database, SqlError, run
@@ -38,12 +38,18 @@ def deliver(job: Job, deliveries: Sequence[Delivery], *, run_now: bool) -> None:
             delivery.look_again()
 
 
+def show_and_deliver(job: Job, plan: Plan, outputs: Outputs) -> None:
+    """For a job with one plan. Its result gets `steps` and `ran`."""
+    result = job.report.result
+    result.update(steps=show_plan(job, plan.steps), ran=False)
+    deliver(job, [Delivery(plan, outputs, lambda: result.update(ran=True))], run_now=job.parameters[RUNNOW])
+
+
 def permit(job: Job, risks: Iterable[Risk], *, run_now: bool) -> None:
     """Refuse the risks that ALLOW= does not name. A job calls it itself to refuse before long work."""
-    allowed = job.parameters.get(ALLOW) or ()
     refusals = []
     for word, refusal in dict.fromkeys(risks):
-        if word in allowed:
+        if word in job.allowed:
             job.report.say(msg.ALLOWED(word=word, refusal=refusal.text))
         elif word.passes and not run_now:
             job.report.say(msg.WOULD_REFUSE(refusal=refusal.text))
@@ -69,8 +75,7 @@ def _needs_undo(plan: Plan, outputs: Outputs) -> bool:
 
 def _script(job: Job, db: Database, purpose: Sequence[str], steps: Iterable[Step]) -> Iterable[str]:
     made = f"{job.report.program} (asnutil {__version__}), {job.site.clock.now():%Y-%m-%d %H:%M}, for {db.name}."
-    allowed = job.parameters.get(ALLOW)
-    heading = [made, *purpose, *([f"Planned with ALLOW={','.join(allowed)}."] if allowed else [])]
+    heading = [made, *purpose, *([f"Planned with ALLOW={','.join(job.allowed)}."] if job.allowed else [])]
     return script(heading, steps, db.platform, job.parameters[CODEPAGE])
 
 
@@ -154,7 +159,16 @@ def show_plan(job: Job, steps: Iterable[Step]) -> list[dict[str, object]]:
         for hazard in step.hazards:
             hazards.setdefault(hazard, []).append(n)
     for hazard, numbers in hazards.items():
-        runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-        listed = some(f"{run[0]} to {run[-1]}" if len(run) > 1 else run[0] for run in runs)
-        job.report.say(msg.HAZARD(steps=f"Step{'s' * (len(numbers) > 1)} {listed}", hazard=hazard))
+        job.report.say(msg.HAZARD(steps=f"Step{'s' * (len(numbers) > 1)} {some(_runs(numbers))}", hazard=hazard))
     return [{"sql": s.sql, "action": s.action, "subject": s.subject, "hazards": s.hazards} for s in work]
+
+
+def _runs(numbers: Iterable[int]) -> list[str]:
+    """1, 2, 3 and 7 give "1 to 3" and "7"."""
+    last_of: dict[int, int] = {}  # by the first of each run
+    first = 0
+    for number in numbers:
+        if last_of.get(first) != number - 1:
+            first = number
+        last_of[first] = number
+    return [f"{first} to {last}" if last > first else str(first) for first, last in last_of.items()]

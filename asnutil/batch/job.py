@@ -5,11 +5,12 @@ from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from asnutil.batch.keywords import CODEPAGE, COMMON, DB, DB2_SUBSYSTEM, DEBUG, IDLE, Keyword
+from asnutil.batch.keywords import ALLOW, CODEPAGE, COMMON, DB, DB2_SUBSYSTEM, DEBUG, IDLE, Keyword
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.db2.database import Database, Result
 from asnutil.db2.model import DataType
+from asnutil.db2.plan import Allow
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.site import Site
@@ -27,6 +28,11 @@ class Job:
     @cached_property
     def files(self) -> Files:
         return self.site.files(self.parameters[CODEPAGE])
+
+    @property
+    def allowed(self) -> tuple[Allow, ...]:
+        """The words of ALLOW=."""
+        return self.parameters.get(ALLOW) or ()
 
     def database(self, name: str | None = None) -> Database:
         """The job's connection to a database, by default the one in DB=."""

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from asnutil.batch.deliver import Delivery, deliver, show_plan
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import ALLOW, DB, RUNNOW, SCHEMA, Keyword, allow, location, seconds
+from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, allow, location, seconds
 from asnutil.batch.outputs import Outputs
 from asnutil.control.engines import QApply
 from asnutil.control.findings import Finding
@@ -42,7 +42,7 @@ class Run:
         self._target_outputs: dict[str, Outputs] = {}
 
     def _planned(self, survey: Survey) -> Release:
-        return release.plan(survey, self.job.parameters.get(ALLOW) or ())
+        return release.plan(survey, self.job.allowed)
 
     def _look_again(self) -> None:
         self.survey = self.survey.again()

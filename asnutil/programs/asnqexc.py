@@ -1,7 +1,6 @@
 from collections.abc import Iterator
-from functools import partial
 
-from asnutil.batch.deliver import Delivery, deliver, show_plan
+from asnutil.batch.deliver import show_and_deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, choice, flag, last_moment, moment
 from asnutil.batch.outputs import Outputs
@@ -53,8 +52,7 @@ def main(job: Job) -> None:
     outputs = Outputs(job, given[DB], given[SCHEMA], report.program, QAPP.name)
     with outputs.log.recording():
         plan = exceptions.clearing(*_list(job, period), period)
-        report.result.update(steps=show_plan(job, plan.steps), ran=False)
-        deliver(job, [Delivery(plan, outputs, partial(report.result.update, ran=True))], run_now=given[RUNNOW])
+        show_and_deliver(job, plan, outputs)
 
 
 def _list(job: Job, period: Period) -> tuple[QApply, list[Group]]:

@@ -58,7 +58,7 @@ def main(job: Job) -> None:
     senders = Senders(
         lambda control: Topology(job.database, Address(control.db.name, control.schema), given.get(PEERS) or ()),
         own_falls_back=QCAP in chosen,
-        allow_backlog=Allow.BACKLOG in (given.get(ALLOW) or ()),
+        allow_backlog=Allow.BACKLOG in job.allowed,
     )
 
     def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:

@@ -11,12 +11,12 @@ from asnutil.control.findings.flow import about_unknown_end
 from asnutil.db2.times import shown, stamp
 from asnutil.messages import Message
 from asnutil.messages import latency as msg
-from asnutil.messages.batch import CONFLICT, WROTE
+from asnutil.messages.batch import CONFLICT
 from asnutil.operate import causes, joblog
 from asnutil.operate.causes import Analysis
 from asnutil.operate.latency import PARTS
 from asnutil.programs.shared.findings import say_findings
-from asnutil.programs.shared.operate_keywords import REPORT
+from asnutil.programs.shared.operate_keywords import REPORT, write_page
 from asnutil.programs.shared.picking import PEERS, RECVQ, topology
 
 FROM = Keyword(
@@ -47,9 +47,7 @@ def main(job: Job) -> None:
     if REPORT in given:
         from asnutil.operate.latency_page import page
 
-        job.files.write(given[REPORT], [page(analyses, log, given[LATENCY], report.messages)])
-        report.outputs.append(given[REPORT])
-        report.say(WROTE(name=given[REPORT]))
+        write_page(job, page(analyses, log, given[LATENCY], report.messages))
 
 
 def _monitor(job: Job) -> list[Analysis]:

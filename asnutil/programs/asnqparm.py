@@ -1,7 +1,6 @@
 from collections.abc import Iterator, Mapping
-from functools import partial
 
-from asnutil.batch.deliver import Delivery, deliver, show_plan
+from asnutil.batch.deliver import show_and_deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, Keyword, allow, items, verbatim
 from asnutil.batch.outputs import Outputs
@@ -69,10 +68,8 @@ def _show(job: Job, control: Control) -> None:
 def _change(job: Job, outputs: Outputs, wanted: Mapping[str, Typed]) -> None:
     report, control = job.report, _control(job)
     changes = parameters.changes(control, wanted)
-    plan = parameters.plan(control, changes)
     report.result["changes"] = [{"name": c.column, "before": c.old, "after": c.new} for c in changes]
-    report.result.update(steps=show_plan(job, plan.steps), ran=False)
-    deliver(job, [Delivery(plan, outputs, partial(report.result.update, ran=True))], run_now=job.parameters[RUNNOW])
+    show_and_deliver(job, parameters.plan(control, changes), outputs)
     report.say(*parameters.to_take_effect(control, changes) if changes else [msg.ALREADY_SET()])
     _show(job, control._replace(parameter_rows=control.read(control.side.parms)))
 

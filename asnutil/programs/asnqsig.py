@@ -1,7 +1,6 @@
 from collections.abc import Iterator
-from functools import partial
 
-from asnutil.batch.deliver import Delivery, deliver, show_plan
+from asnutil.batch.deliver import show_and_deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, WAIT, Keyword, allow, choice, names
 from asnutil.batch.outputs import Outputs
@@ -48,9 +47,7 @@ def main(job: Job) -> None:
         report.say(*sending.notes)
         if sending.refused:
             return
-        plan = sending.plan()
-        report.result.update(steps=show_plan(job, plan.steps), ran=False)
-        deliver(job, [Delivery(plan, outputs, partial(report.result.update, ran=True))], run_now=given[RUNNOW])
+        show_and_deliver(job, sending.plan(), outputs)
         if given[WAIT] and (awaited := sending.pending + sending.sent()):
             _wait(job, outputs, capture, awaited)
 

@@ -11,13 +11,13 @@ from asnutil.control.findings.thresholds import Limits
 from asnutil.control.maps import QueueMap
 from asnutil.control.topology import Address, Topology
 from asnutil.messages import Message
-from asnutil.messages.batch import CONFLICT, WROTE
+from asnutil.messages.batch import CONFLICT
 from asnutil.operate import handshake
 from asnutil.operate.health import Health
 from asnutil.operate.overview import Overview, overview
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.migration_keywords import SCHEMAS
-from asnutil.programs.shared.operate_keywords import HOURS, REPORT, SILENCE
+from asnutil.programs.shared.operate_keywords import HOURS, REPORT, SILENCE, write_page
 from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 
 PART = choice("PART", "LEVELS|HEALTH", "one part of the report; without it, both", bare=True)
@@ -64,9 +64,7 @@ def main(job: Job) -> None:
     if REPORT in given:
         from asnutil.operate.estate_page import page
 
-        job.files.write(given[REPORT], [page(seen, report.messages[0].text)])
-        report.outputs.append(given[REPORT])
-        report.say(WROTE(name=given[REPORT]))
+        write_page(job, page(seen, report.messages[0].text))
 
 
 # JSON

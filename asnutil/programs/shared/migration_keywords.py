@@ -86,5 +86,5 @@ def options(job: Job, db: Database) -> Options:
             )
     return Options(
         Storage(*(job.parameters.get(keyword) or "" for keyword in STORAGE)),
-        Allow.RUNNING in (job.parameters.get(ALLOW) or ()),
+        Allow.RUNNING in job.allowed,
     )
