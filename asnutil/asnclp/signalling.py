@@ -12,6 +12,7 @@ from asnutil.asnclp.sources import like
 from asnutil.asnclp.subscriptions import invalid
 from asnutil.control import rows, signals
 from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, CaptureHalf, Signal
+from asnutil.control.outbox import gap_risks
 from asnutil.control.signals import Standing
 from asnutil.db2.model import Table
 from asnutil.db2.plan import Step, guard
@@ -87,7 +88,7 @@ def steps(capture: CaptureSchema) -> Iterator[tuple[Script, list[Step]]]:
         ready[name] = script.ready_as_source.get(half.source, ())
         wanted[script] += added
         for signal in added:
-            script.risks += signals.gap(capture.control, sub, signal)
+            script.risks += gap_risks(capture.control, sub, signal)
             sub = signals.after(sub, signal)
     for script, chosen in wanted.items():
         outbox = capture.signals.outbox

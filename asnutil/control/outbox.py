@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from asnutil.control import rows, signals
+from asnutil.control.findings import remedies
 from asnutil.control.identity import identity
-from asnutil.control.model import ADDCOL, Signal
+from asnutil.control.model import ADDCOL, CAPSTART, Signal
 from asnutil.control.signals import Standing
 from asnutil.control.state import Control
 from asnutil.db2 import times
-from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of, guard
+from asnutil.db2.plan import COMMIT, Allow, Edit, Risk, Step, count_is, count_of, guard
 from asnutil.db2.sql import equals, literal, literals
+from asnutil.messages import signals as msg
 
 MAX_ADDCOLS = 20  # in one transaction
 
@@ -145,6 +147,15 @@ def none_open(control: Control, subname: str) -> str:
     """A condition: Q Capture has acted on every signal for this subscription."""
     any_kind = _about(Signal(ADDCOL, subname, ("",)))
     return count_is(control.name(rows.SIGNALS), 0, any_kind, rows.ABOUT_A_SUBSCRIPTION, rows.STILL_OPEN)
+
+
+def gap_risks(control: Control, sub: Standing, signal: Signal) -> list[Risk]:
+    """The risk of starting again a subscription that no load will bring up to date."""
+    if signal.subtype != CAPSTART or not signals.leaves_gap(sub):
+        return []
+    repair = f"repair its target: {remedies.at('asntrep', control)} {remedies.parameter('SUBNAME', sub.name)}"
+    remedy = "tell those who read its messages" if sub.target_type is None else repair
+    return [Risk(Allow.GAP, msg.GAP(subname=sub.name, repair=remedy))]
 
 
 def _is(row: Signal) -> str:

@@ -17,9 +17,7 @@ from asnutil.control.model import (
     CaptureHalf,
     Signal,
 )
-from asnutil.control.state import Control
 from asnutil.db2.model import LOBS, Table
-from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import Message, nearest
 from asnutil.messages import signals as msg
 
@@ -165,23 +163,15 @@ def undo(sub: Standing, signal: Signal) -> Signal | None:
     return Signal(opposite, sub.name) if opposite else None
 
 
-def gap(control: Control, sub: Standing, signal: Signal) -> list[Risk]:
-    """The risk of starting again a subscription that no load will bring up to date."""
-    if signal.subtype != CAPSTART or not _leaves_gap(sub):
-        return []
-    repair = f"repair its target: asntrep DB={control.db.name} SCHEMA={control.schema} SUBNAME={sub.name}"
-    remedy = "tell those who read its messages" if sub.target_type is None else repair
-    return [Risk(Allow.GAP, msg.GAP(subname=sub.name, repair=remedy))]
-
-
-def _leaves_gap(sub: Standing) -> bool:
+def leaves_gap(sub: Standing) -> bool:
+    """Whether a start would leave out the changes since it stopped, with no load to make up for them."""
     return sub.state == State.INACTIVE and sub.load_phase == LoadPhase.NONE and sub.was_active
 
 
 def hazards(sub: Standing, signal: Signal) -> tuple[str, ...]:
     if signal.subtype == CAPSTART and sub.load_phase == LoadPhase.AUTOMATIC:
         return ("Q Apply loads the target table again, which by default replaces its rows.",)
-    if signal.subtype == CAPSTART and _leaves_gap(sub):
+    if signal.subtype == CAPSTART and leaves_gap(sub):
         return ("Changes made while the subscription was stopped are not sent; repair the target with ASNTREP.",)
     if signal.subtype == CAPSTOP:
         return ("Changes made while a subscription is stopped are never sent; the target then needs a load.",)

@@ -11,6 +11,7 @@ from asnutil.control.findings.catalogs import Pair
 from asnutil.control.findings.remedies import for_subscription
 from asnutil.control.letters import LoadPhase, MappingType, State, Subtype, TargetType
 from asnutil.control.model import ADDCOL, CAPSTART, ColumnMapping, Signal, SourceColumn
+from asnutil.control.outbox import gap_risks
 from asnutil.db2.model import Column
 from asnutil.db2.plan import Allow
 from asnutil.db2.tokens import tokens
@@ -224,7 +225,7 @@ class Mending:
         if self.sent.load_phase == LoadPhase.AUTOMATIC and Allow.DELETES not in self.work.allowed:
             loss = f"its start would load the target, which loses the values of {some(self.dropped)} there"
             raise Declined(loss, "Save them if they are needed, and run this job again with ALLOW=DELETES.")
-        risks = signals.gap(source.draft.control, self.standing, start)
+        risks = gap_risks(source.draft.control, self.standing, start)
         if any(risk.word not in self.work.allowed for risk in risks):
             remedy = "Run this job again with ALLOW=GAP, and then the repair that it names."
             raise Declined("it has no load, so a start leaves out the changes since it stopped", remedy)

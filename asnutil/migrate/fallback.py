@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from asnutil.control import features
 from asnutil.control.definitions import built_in
+from asnutil.control.findings import remedies
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Levels, Survey
@@ -13,7 +14,7 @@ from asnutil.db2 import catalog
 from asnutil.db2.database import Record, same_server
 from asnutil.db2.model import LOBS
 from asnutil.db2.plan import Allow, Risk, count_is
-from asnutil.db2.sql import equals, identifier, literals, update
+from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, in_transit, target
@@ -145,8 +146,7 @@ def _with_backlog(control: Control, work: Work, level: Level, senders: Senders, 
         is_own = capture.schema == control.schema and same_server(capture.db, control.db)
         sent = features.message_format(capture, queue_map.sendq)
         if sent > level and not (is_own and senders.own_falls_back):
-            where = f"DB={capture.db.name} SCHEMA={identifier(capture.schema)}"
-            job = f"asnqfall {where} APPLY_LEVEL={level} SENDQ={queue_map.sendq} RUNNOW=Y"
+            job = f"{remedies.at('asnqfall', capture)} APPLY_LEVEL={level} SENDQ={queue_map.sendq} RUNNOW=Y"
             refusals.append(msg.STILL_SENDING(capture=capture, sent=sent, recvq=queue_map.recvq, level=level, job=job))
         elif unreceived := in_transit.unreceived(queue_map):
             refusals.append(msg.UNRECEIVED(recvq=queue_map.recvq, capture=capture, unreceived=unreceived))

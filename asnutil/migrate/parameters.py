@@ -1,18 +1,17 @@
 """An engine's parameters: those that differ from their defaults, and changes to them."""
 
 import re
-import shlex
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from asnutil.control import levels
 from asnutil.control.definitions import built_in
+from asnutil.control.findings import remedies
 from asnutil.control.identity import OWN_NAMES, identity
 from asnutil.control.levels import Level
 from asnutil.control.state import Control
 from asnutil.db2.model import Column
 from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, guard
-from asnutil.db2.sql import identifier
 from asnutil.messages import AsnError, Message, nearest
 from asnutil.messages import parameters as msg
 from asnutil.migrate import values
@@ -26,10 +25,6 @@ _OF_BOTH = "AUTOSTOP LOGREUSE LOGSTDOUT MONITOR_INTERVAL MONITOR_LIMIT PRUNE_INT
 _CHGPARMS = {  # what a running engine can be told
     "QCAP": f"{_OF_BOTH} COMMIT_INTERVAL MEMORY_LIMIT SIGNAL_LIMIT SLEEP_INTERVAL".split(),
     "QAPP": f"{_OF_BOTH} DEADLOCK_RETRIES WARNTXLATENCY WARNTXEVTS WARNTXRESET".split(),
-}
-_COMMANDS = {
-    "QCAP": "asnqccmd capture_server={db} capture_schema={schema}",
-    "QAPP": "asnqacmd apply_server={db} apply_schema={schema}",
 }
 
 
@@ -87,9 +82,8 @@ def to_take_effect(control: Control, wanted: list[Change]) -> Iterator[Message]:
     side = control.side
     at_once = [change for change in wanted if change.column in _CHGPARMS[side.name] and change.new is not None]
     if at_once:
-        command = _COMMANDS[side.name].format(db=control.db.name, schema=shlex.quote(identifier(control.schema)))
         settings = " ".join(f"{change.column}={change.new}".lower() for change in at_once)
-        yield msg.CHGPARMS(engine=side.engine, command=f"{command} chgparms {settings}")
+        yield msg.CHGPARMS(engine=side.engine, command=remedies.tell_engine(control, f"chgparms {settings}"))
     if later := [change.column for change in wanted if change not in at_once]:
         yield msg.AT_NEXT_START(engine=side.engine, names=", ".join(later))
 
@@ -112,7 +106,7 @@ def _check_name(control: Control, name: str, columns: Mapping[str, Column]) -> N
     active = control.levels.active
     later = (level for level in levels.known(control.db.platform) if name in _defined(control, level))
     needed = None if name in _defined(control, active) else next(later, None)
-    job = f"asncatm UPGRADE {control.side.name} DB={control.db.name} SCHEMA={identifier(control.schema)}"
+    job = remedies.at(f"asncatm UPGRADE {control.side.name}", control)
     if needed:
         raise ValueError(f"it needs level {needed}, and {active} is active. Run: {job} ACTIVATE={needed}")
     if name not in columns and name in _defined(control, active):

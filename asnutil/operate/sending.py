@@ -7,7 +7,7 @@ from asnutil.control import features, rows, signals
 from asnutil.control.engines import QCapture
 from asnutil.control.letters import SignalState
 from asnutil.control.model import ADD_KEY, REDEFINE_KEY, SentSignal, Signal
-from asnutil.control.outbox import Outbox
+from asnutil.control.outbox import Outbox, gap_risks
 from asnutil.control.patterns import pick
 from asnutil.control.signals import Standing
 from asnutil.control.topology import Topology
@@ -100,7 +100,7 @@ class Sending:
         ]
         lock, *inserts = outbox.steps(subs, self._needed, columns)
         steps = [guard(server, outbox.conditions), lock, *guards, *inserts, COMMIT]
-        risks = [risk for signal in self._needed for risk in signals.gap(capture.control, subs[signal.subname], signal)]
+        risks = [risk for signal in self._needed for risk in gap_risks(capture.control, subs[signal.subname], signal)]
         purpose = f"Sends {self._request.subtype} to {capture}."
         undo = self._undo()
         return Plan(capture.db, purpose, steps, undo, _UNDO_NOTE if undo else "", risks)

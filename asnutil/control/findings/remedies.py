@@ -6,6 +6,7 @@ from shlex import quote
 from asnutil.control.engines import Engine
 from asnutil.control.maps import Subscription
 from asnutil.control.sides import QCAP
+from asnutil.control.state import Control
 from asnutil.db2.model import Key
 from asnutil.zos.parm import quoted
 
@@ -22,7 +23,7 @@ def dotted(table: Key, column: str = "") -> str:
     return ".".join(filter(None, (*table, column)))
 
 
-def at(program: str, engine: Engine) -> str:
+def at(program: str, engine: Engine | Control) -> str:
     return f"{program} DB={engine.db.name} {parameter('SCHEMA', engine.schema)}"
 
 
@@ -34,18 +35,22 @@ def for_subscription(program: str, subscription: Subscription) -> str:
     return f"{at(program, capture) if capture else elsewhere} {parameter('SUBNAME', subscription.name)}"
 
 
-def _addressed(engine: Engine) -> str:
+def _addressed(engine: Engine | Control) -> str:
     word = "capture" if engine.side == QCAP else "apply"
-    return f"{word}_server={engine.db.name} {word}_schema={engine.schema}"
+    return f"{word}_server={engine.db.name} {parameter(f'{word}_schema', engine.schema)}"
 
 
 def start_engine(engine: Engine) -> str:
     return f"{'asnqcap' if engine.side == QCAP else 'asnqapp'} {_addressed(engine)}"
 
 
+def tell_engine(engine: Engine | Control, command: str) -> str:
+    return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} {command}"
+
+
 def stop_queue(engine: Engine, queue: str) -> str:
-    return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} stopq={quote(queue)}"
+    return tell_engine(engine, f"stopq={quote(queue)}")
 
 
 def start_queue(engine: Engine, queue: str) -> str:
-    return f"{'asnqccmd' if engine.side == QCAP else 'asnqacmd'} {_addressed(engine)} startq={quote(queue)}"
+    return tell_engine(engine, f"startq={quote(queue)}")
