@@ -8,7 +8,7 @@ from asnutil.db2 import catalog
 from asnutil.db2.database import Database, read
 from asnutil.db2.sql import literals
 from asnutil.messages import Message, some
-from asnutil.messages import migrate as msg
+from asnutil.messages import bind as msg
 from asnutil.zos.cards import WIDTH
 from asnutil.zos.jcl import LAST_COLUMN, in_stream
 

@@ -4,7 +4,7 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, SCHEMA, Keyword, folded, location
 from asnutil.batch.outputs import Outputs
 from asnutil.db2.sql import identifier
-from asnutil.messages import migrate as msg
+from asnutil.messages import bind as msg
 from asnutil.migrate.bind import SUBSYSTEM_PLACEHOLDERS, binds, filled, findings
 from asnutil.zos.cards import cards
 

@@ -34,21 +34,6 @@ _SILENT = {
 }
 
 
-def about_flow(
-    topology: Topology, subscriptions: Iterable[Subscription], ignored: Ignored = (), silence: float | None = None
-) -> list[Finding]:
-    """Of these subscriptions, their queues and their engines."""
-    chosen = wanted(subscriptions, ignored)
-    queue_maps = list(dict.fromkeys(subscription.queue_map for subscription in chosen))
-    engines = dict.fromkeys(engine for queue_map in queue_maps for engine, _ in queue_map.ends)
-    resting = Resting(topology, chosen, ignored)
-    return [
-        *(each for engine in engines for each in about_engine(engine, resting, silence)),
-        *(each for queue_map in queue_maps for each in about_queue(queue_map, resting, silence)),
-        *about_states(chosen, resting),
-    ]
-
-
 class Resting:
     """What has no need to run: subscriptions on standby or left out, and the queues and engines that carry no other."""
 
