@@ -28,6 +28,7 @@ from asnutil.db2.plan import count_is, count_of
 from asnutil.db2.sql import literal, literals
 
 _LONGEST_LIST = 200  # of names in a catalog query; beyond it, whole schemas are read
+_POSITION = 2  # in a row of COLUMNS, after the table's schema and name
 _KINDS: dict[str, Literal["primary", "index"]] = {"P": "primary", "D": "index"}  # every other rule is unique
 
 
@@ -82,7 +83,7 @@ def _columns(db: Database, selection: Selection) -> dict[Key, dict[str, Column]]
 
     by_position: dict[Key, dict[int, Column]] = defaultdict(dict)
     for key, rows in _runs(db, speech.COLUMNS, selection):
-        by_position[key].update({row[2]: column(row[3:]) for row in rows})
+        by_position[key].update({row[_POSITION]: column(row[_POSITION + 1 :]) for row in rows})
     found: dict[Key, dict[str, Column]] = defaultdict(dict)
     while by_position:
         key, columns = by_position.popitem()
@@ -129,7 +130,7 @@ def nulls_distinct(db: Database, selection: Selection) -> set[tuple[Key, str]]:
 def _indexes(rows: list[Row]) -> tuple[Index, ...]:
     found = []
     for (_, name, rule), group in groupby(sorted(rows), itemgetter(0, 1, 2)):
-        order = {row[4].rstrip(): row[5] for row in group}
+        order = {column.rstrip(): direction for *_, column, direction in group}
         descending = tuple(column for column in order if order[column] == "D")
         found.append(Index(name.rstrip(), _KINDS.get(rule, "unique"), tuple(order), descending))
     return tuple(found)

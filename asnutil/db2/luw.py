@@ -105,7 +105,8 @@ def grants(row: Row) -> list[Grant]:
 
 
 def tablespace(row: Row) -> Tablespace:
-    return Tablespace("", row[0].rstrip(), ROW_LIMITS[row[1]])
+    name, page_size = row
+    return Tablespace("", name.rstrip(), ROW_LIMITS[page_size])
 
 
 def column_sql(column: Column) -> str:

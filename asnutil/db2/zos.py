@@ -155,7 +155,8 @@ def grants(row: Row) -> list[Grant]:
 
 
 def tablespace(row: Row) -> Tablespace:
-    return Tablespace(row[0].rstrip(), row[1].rstrip(), ROW_LIMITS[row[2]])
+    database, name, page_size = row
+    return Tablespace(database.rstrip(), name.rstrip(), ROW_LIMITS[page_size])
 
 
 def column_sql(column: Column) -> str:

@@ -84,10 +84,10 @@ class Foreseen(PlannedCatalog):
             self._schema = name
 
     def _key(self, name: st.Name) -> Key:
-        key = _qualified(name, self._schema)
-        if not key[0]:
-            raise ValueError(f"{key[1]} has no qualifier, and no SET CURRENT SCHEMA comes before it")
-        return key
+        schema, unqualified = _qualified(name, self._schema)
+        if not schema:
+            raise ValueError(f"{unqualified} has no qualifier, and no SET CURRENT SCHEMA comes before it")
+        return schema, unqualified
 
     def _present(self, name: st.Name) -> Table:
         if table := self.table(self._key(name)):
@@ -118,10 +118,10 @@ class Foreseen(PlannedCatalog):
                 self._drop(ddl)
 
     def _create(self, table: Table) -> Key:
-        key = self._key(key_of(table))
+        key = schema, _ = self._key(key_of(table))
         if self.table(key):
             raise ValueError(f"{self.db.name} has {'.'.join(key)} already")
-        self.put(table._replace(schema=key[0]))
+        self.put(table._replace(schema=schema))
         return key
 
     def _refer(self, child: Key, keys: Sequence[st.ForeignKey]) -> None:
@@ -164,13 +164,14 @@ class Foreseen(PlannedCatalog):
     def _drop_index(self, schema: str, name: str) -> None:
         """The model does not hold an index's schema, which is nearly always its table's."""
         keys = self._indexed.get(name, [])
-        for key in [key for key in keys if key[0] == schema] or keys:
+        for key in [(owner, table_name) for owner, table_name in keys if owner == schema] or keys:
             if table := self.table(key):
                 self.put(without_index(table, name))
 
 
 def _qualified(name: st.Name, schema: str) -> Key:
-    return name[0] or schema, name[1]
+    qualifier, unqualified = name
+    return qualifier or schema, unqualified
 
 
 def _named(ddl: st.Ddl) -> list[st.Name]:

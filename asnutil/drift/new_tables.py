@@ -130,7 +130,7 @@ class Neighbourhood:
         for pair in self.survey.pairs:
             each = pair.subscription
             if each.capture and each.apply and pair.target:
-                self._by_owner[each.source[0]][each.queue_map].append(pair)
+                self._by_owner[each.capture.source_owner][each.queue_map].append(pair)
                 self._maps_of[each.source].add(each.queue_map)
 
     def newcomers(self) -> list[Newcomer]:
@@ -182,7 +182,7 @@ class Neighbourhood:
         assert neighbour.capture and neighbour.apply
         row = rows.APPLY_HALVES.to_row(neighbour.apply) | rows.CAPTURE_HALVES.to_row(neighbour.capture)
         owner, name = neighbour.target
-        prefix, _, suffix = name.partition(neighbour.source[1])
+        prefix, _, suffix = name.partition(neighbour.capture.source_name)
         return Style(
             owner,
             prefix,
@@ -201,7 +201,7 @@ def _obstacle(neighbour: Subscription) -> str:
         "fill CCD tables": neighbour.apply.target_type == TargetType.CCD,
         "have search or change conditions": neighbour.capture.search_condition or neighbour.capture.change_condition,
         f"have targets with names of their own, such as {dotted(neighbour.target)}": (
-            neighbour.source[1] not in neighbour.target[1]
+            neighbour.capture.source_name not in neighbour.apply.target_name
         ),
     }
     return next((reason for reason, holds in obstacles.items() if holds), "")

@@ -127,7 +127,8 @@ def clearing(engine: QApply, settled: Sequence[Group], period: Period) -> Plan:
         its = [*_of(subscription), *period.conditions, f"EXCEPTION_TIME <= {literal(rows[-1]['EXCEPTION_TIME'])}"]
         # No row goes that the undo script lacks.
         where = "\n  AND ".join([*its, *here, count_is(table, len(rows), *its)])
-        subject = f"{len(rows)} of {subscription[0]}"
+        subname, _ = subscription
+        subject = f"{len(rows)} of {subname}"
         deletes.append(Step(f"DELETE FROM {table}\nWHERE {where}", "clear exceptions", subject, must_change=True))
         inserts += _putting_back(table, rows, here)
     first = guard(engine.db.server, here)

@@ -158,8 +158,8 @@ def summarise(lines: Iterable[str], start: str = "", end: str = "") -> Summary:
         elif number == "7881":
             summary.counted[len(time)] += int(values["count"])
         else:
-            key = values["schema"], values["id"].upper()
-            recent[key] = _merged(recent.get(key) or Transaction(key[1], key[0], time), values)
+            key = schema, transaction_id = values["schema"], values["id"].upper()
+            recent[key] = _merged(recent.get(key) or Transaction(transaction_id, schema, time), values)
             if len(recent) > _OPEN:
                 for old in list(recent)[: _OPEN // 4]:
                     summary.add(recent.pop(old))

@@ -68,9 +68,10 @@ def upgrade_format_1(subsystem: Subsystem) -> None:
     subsystem.forget()
     _create_missing_tables(subsystem)
     for key, fields in tables.items():
-        if key[0] not in CATALOG_SCHEMAS:
+        schema, name = key
+        if schema not in CATALOG_SCHEMAS:
             subsystem.save(_upgraded(subsystem, key, fields))
-        elif key[1] in _WRITABLE:
+        elif name in _WRITABLE:
             subsystem.define("TABLE", key, _upgraded(subsystem, key, fields))
     for kind, schema, name, _ in objects:
         if kind == "DATABASE":

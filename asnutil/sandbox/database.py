@@ -160,12 +160,13 @@ class SandboxDatabase:
 
     def _check_lock(self, table: Name) -> None:
         """A started engine holds its ENQ table exclusively, and only an uncommitted read passes."""
-        if (side := _LOCK_TABLES.get(table[1])) and not _UNCOMMITTED.search(self._statement):
+        schema, name = table
+        if (side := _LOCK_TABLES.get(name)) and not _UNCOMMITTED.search(self._statement):
             from asnutil.sandbox.engines.store import Address, started
 
-            if (engine := Address(side, self.name, table[0])) in started(self._clock.sandbox):
+            if (engine := Address(side, self.name, schema)) in started(self._clock.sandbox):
                 code = -913 if self.platform == "zos" else -911
-                raise Rejected(code, f"{engine} holds a lock on {table[1]}, and the wait timed out")
+                raise Rejected(code, f"{engine} holds a lock on {name}, and the wait timed out")
 
     # Statements
 

@@ -59,9 +59,9 @@ def marked(db: Database, schema: str) -> list[Marked]:
     objects = qualified(schema, OBJECTS)
     rows = read_records(db, objects, f"SELECT CREATOR, NAME, ERROR_CODE FROM {objects}")
     listed = sorted({(row["CREATOR"], row["NAME"], row["ERROR_CODE"] or 0) for row in rows})
-    selection = catalog.Selection({row[0] for row in listed}, {row[1] for row in listed})
+    selection = catalog.Selection({creator for creator, _, _ in listed}, {name for _, name, _ in listed})
     tables = catalog.tables(db, selection) if listed else {}
-    return [Marked(*row, tables.get(row[:2])) for row in listed]
+    return [Marked(creator, name, code, tables.get((creator, name))) for creator, name, code in listed]
 
 
 def findings(tables: Sequence[Marked]) -> Iterator[Message]:

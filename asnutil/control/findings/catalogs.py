@@ -65,7 +65,10 @@ def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[
     load(subscriptions, catalog_of)
 
     def described(place: tuple[Engine, Key] | None) -> Table | None:
-        table = catalog_of(place[0]).table(place[1]) if place else None
+        if not place:
+            return None
+        engine, key = place
+        table = catalog_of(engine).table(key)
         return table if table and table.kind != "A" else None  # an alias stands for a table that may be anywhere
 
     return [Pair(subscription, *map(described, _places(subscription))) for subscription in subscriptions]

@@ -188,7 +188,8 @@ def about_states(subscriptions: Iterable[Subscription], resting: Resting | None 
         if resting and resting.subscription(subscription):
             yield finding(msg.STANDBY, subscription, subname=subscription, table=remedies.dotted(subscription.source))
         else:
-            engine, half = max(idle, key=lambda end: _failed(end[1]))
+            failed = [(engine, half) for engine, half in idle if _failed(half)]
+            engine, half = (failed or idle)[0]
             yield _not_active(subscription, engine, half)
 
 
