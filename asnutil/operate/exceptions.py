@@ -1,20 +1,28 @@
 """Q Apply's exceptions: in groups, with what they mean, and the plan that clears those which no longer matter."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
+from asnutil.compare.comparer import Policy, compare
+from asnutil.compare.results import Agreement, Compared
 from asnutil.control.engines import QApply
+from asnutil.control.findings import Ignored
 from asnutil.control.findings.losses import EXCEPTIONS
+from asnutil.control.findings.remedies import dotted
 from asnutil.control.identity import identity
-from asnutil.db2.database import Record, stream
+from asnutil.control.patterns import pick
+from asnutil.control.topology import Topology
+from asnutil.db2.database import Database, Record, stream
 from asnutil.db2.plan import COMMIT, Plan, Step, count_is, guard
 from asnutil.db2.sql import equals, identifiers, literal, select_if
 from asnutil.db2.times import sql_time
 from asnutil.db2.values import clob_constant
+from asnutil.messages import AsnError, nearest
 from asnutil.messages import exceptions as msg
+from asnutil.zos.clock import Clock
 
 MOST_CLEARED = 100_000  # rows in one job, which its undo script must hold
 _BY_REASON = {
@@ -79,6 +87,35 @@ class Group(NamedTuple):
         return by_code or _BY_REASON.get(self.reason, "asnutil does not know this reason.")
 
 
+class Review(NamedTuple):
+    """Groups of exceptions, and how their tables compare now."""
+
+    engine: QApply
+    groups: list[Group]
+    compared: Mapping[tuple[str, str], Compared]  # by subscription, without those that are gone
+
+    @property
+    def subscriptions(self) -> list[tuple[str, str]]:
+        return list(dict.fromkeys(group.subscription for group in self.groups))
+
+    @property
+    def settled(self) -> list[Group]:
+        """Those whose tables are equal."""
+        return [group for group in self.groups if self.agreement(group) == Agreement.EQUAL]
+
+    @property
+    def not_compared(self) -> list[str]:
+        return [subname for subname, recvq in self.subscriptions if (subname, recvq) not in self.compared]
+
+    def agreement(self, group: Group) -> Agreement | None:
+        result = self.compared.get(group.subscription)
+        return result.agreement if result else None
+
+    def table(self, subscription: tuple[str, str]) -> str | None:
+        half = self.engine.halves.get(subscription)
+        return dotted(half.target) if half else None
+
+
 def groups(engine: QApply, period: Period) -> list[Group]:
     """In one query, by subscription, and then the largest first."""
     sources = [name for name in ("AUTHTOKEN", "PLANNAME", "AUTHID") if engine.control.has(EXCEPTIONS, name)]
@@ -102,6 +139,35 @@ def groups(engine: QApply, period: Period) -> list[Group]:
         )
     ]
     return sorted(found, key=lambda group: (group.subscription, -group.rows, group.last))
+
+
+def named(engine: QApply, found: list[Group], patterns: Sequence[str]) -> list[Group]:
+    """Those that SUBNAME= picks. Exceptions outlive their subscription, so it can name one that is gone."""
+    if not patterns:
+        return found
+    known = {group.subname for group in found} | {half.name for half in engine.halves.values()}
+    names, unmatched = pick(patterns, known)
+    if unmatched:
+        raise AsnError(*(msg.NO_SUCH(engine=engine, subname=name, hint=nearest(name, known)) for name in unmatched))
+    chosen = set(names)
+    return [group for group in found if group.subname in chosen]
+
+
+def with_comparison(
+    review: Review,
+    topology: Topology,
+    connect: Callable[[str], Database],
+    clock: Clock,
+    ignored: Ignored,
+    *,
+    overlap: bool,
+) -> Review:
+    """Compares each table up to its first difference."""
+    engine = review.engine
+    defined = [key for key in review.subscriptions if key in engine.halves]
+    subscriptions = [topology.subscription(engine, engine.halves[key]) for key in defined]
+    results = compare(topology, subscriptions, connect, clock, Policy(limit=1), ignored, overlap=overlap)
+    return review._replace(compared=dict(zip(defined, results, strict=True)))
 
 
 def last_text(engine: QApply, group: Group) -> str:

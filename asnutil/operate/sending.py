@@ -1,6 +1,6 @@
 """Plans signals to a Q Capture, and follows them afterwards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control import features, rows, signals
@@ -18,6 +18,7 @@ from asnutil.messages import REFUSED, Message, highest, nearest, some
 from asnutil.messages import signals as msg
 from asnutil.messages.control import NO_TABLES
 from asnutil.operate import new_keys
+from asnutil.zos.clock import Clock
 
 GONE = SignalState("gone")  # the row was deleted or pruned
 _UNDO_NOTE = (
@@ -30,6 +31,21 @@ class Request(NamedTuple):
     subtype: str
     patterns: Sequence[str]  # of subscriptions
     columns: tuple[str, ...] = ()
+
+
+class Answers(NamedTuple):
+    """What has become of some signals."""
+
+    signals: list[SentSignal]
+    waited: int  # seconds
+
+    @property
+    def still_open(self) -> list[SentSignal]:
+        return [sent for sent in self.signals if sent.state.open]
+
+    @property
+    def failed(self) -> list[SentSignal]:
+        return [sent for sent in self.signals if not sent.state.open and sent.state != SignalState.COMPLETE]
 
 
 class Sending:
@@ -139,7 +155,22 @@ def _require_signal_table(capture: QCapture) -> None:
     raise NO_TABLES.error(db=capture.db.name, schema=capture.schema, table=rows.SIGNALS)
 
 
-def as_they_are_now(capture: QCapture, awaited: Sequence[SentSignal]) -> Iterator[SentSignal]:
+def follow(
+    capture: QCapture, awaited: Sequence[SentSignal], clock: Clock, seconds: float, tell: Callable[[Answers], None]
+) -> Answers:
+    """Looks until Q Capture has acted on all, or the time is up. `tell` hears of each change on the way."""
+    told: list[SentSignal] = []
+    for poll in clock.polls(seconds):
+        answers = Answers(list(_as_they_are_now(capture, awaited)), poll.waited)
+        if not answers.still_open or poll.last:
+            break
+        if answers.still_open != told:
+            tell(answers)
+            told = answers.still_open
+    return answers
+
+
+def _as_they_are_now(capture: QCapture, awaited: Sequence[SentSignal]) -> Iterator[SentSignal]:
     since = f"SIGNAL_TIME >= {literal(min(sent.time for sent in awaited))}"
     states = {(sent.time, sent.signal): sent.state for sent in rows.signals(capture.control, since)}
     capture.db.rollback()  # hold nothing while the caller sleeps

@@ -6,14 +6,13 @@ from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, SQLOUT, WAIT, Keyword, al
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
 from asnutil.control.engines import QCapture
-from asnutil.control.letters import SignalState
 from asnutil.control.model import PLAIN, WITH_COLUMNS, SentSignal
 from asnutil.control.sides import QCAP
 from asnutil.db2.plan import Allow
 from asnutil.messages import Message, some
 from asnutil.messages import signals as msg
 from asnutil.messages.batch import CONFLICT
-from asnutil.operate.sending import Request, Sending, as_they_are_now
+from asnutil.operate.sending import Answers, Request, Sending, follow
 from asnutil.programs.shared.picking import PEERS, topology
 
 SIGNAL = choice("SIGNAL", "|".join([*PLAIN, *WITH_COLUMNS]), "the signal", required=True, bare=True)
@@ -53,23 +52,23 @@ def main(job: Job) -> None:
 
 
 def _wait(job: Job, outputs: Outputs, capture: QCapture, awaited: list[SentSignal]) -> None:
-    report, last_said = job.report, ""
-    for waited, last in job.site.clock.polls(job.parameters[WAIT]):
-        now = list(as_they_are_now(capture, awaited))
-        still_open = some(f"{row.signal.subtype} {row.signal.input} ({row.state})" for row in now if row.state.open)
-        if not still_open or last:
-            break
-        if still_open != last_said:
-            report.say(msg.WAITING(seconds=waited, signals=still_open))
-            outputs.log.flush()
-            last_said = still_open
-    report.result["signals"] = [_fields(row) for row in now]
-    failed = [row for row in now if not row.state.open and row.state != SignalState.COMPLETE]
-    report.say(*(msg.SIGNAL_FAILED(**_fields(row)) for row in failed))
-    if still_open:
-        report.say(msg.STILL_WAITING(seconds=waited, signals=still_open))
-    elif not failed:
-        report.say(msg.COMPLETE(count=len(now)))
+    report = job.report
+
+    def waiting(so_far: Answers) -> None:
+        report.say(msg.WAITING(seconds=so_far.waited, signals=_listed(so_far.still_open)))
+        outputs.log.flush()
+
+    answers = follow(capture, awaited, job.site.clock, job.parameters[WAIT], waiting)
+    report.result["signals"] = [_fields(row) for row in answers.signals]
+    report.say(*(msg.SIGNAL_FAILED(**_fields(row)) for row in answers.failed))
+    if answers.still_open:
+        report.say(msg.STILL_WAITING(seconds=answers.waited, signals=_listed(answers.still_open)))
+    elif not answers.failed:
+        report.say(msg.COMPLETE(count=len(answers.signals)))
+
+
+def _listed(rows: list[SentSignal]) -> str:
+    return some(f"{row.signal.subtype} {row.signal.input} ({row.state})" for row in rows)
 
 
 def _fields(row: SentSignal) -> dict[str, str]:

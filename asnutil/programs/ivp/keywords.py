@@ -1,8 +1,8 @@
-"""The keywords of ASNIVP SUITE."""
+"""The keywords of ASNIVP."""
 
 import re
 
-from asnutil.batch.keywords import Keyword, folded, matching, seconds, sql_name, verbatim
+from asnutil.batch.keywords import Keyword, choice, folded, matching, seconds, sql_name, verbatim
 from asnutil.programs.shared.picking import PEERS
 
 _SCRATCH_NAME = matching(
@@ -34,3 +34,6 @@ JOBCARD = Keyword(
 )
 WAIT = Keyword("WAIT", "seconds", seconds, "for that job: how long to wait for it", default="300")
 SUITE_KEYWORDS = (SCRATCH, LIVE_SCHEMA, PEERS, RUNLIB, SDSNLOAD, PLAN, JOBCARD, WAIT)
+
+TEXT = Keyword("TEXT", "text", verbatim, "for PARM and SYSIN: the sample job's text")
+RC = choice("RC", "0|4|8|12|16", "for CODE: the code to end with", default="4")
