@@ -14,7 +14,7 @@ from asnutil.messages import DONE, AsnError, highest
 from asnutil.messages import engines as msg
 from asnutil.messages.batch import USAGE
 from asnutil.sandbox.engines.engine import Options
-from asnutil.sandbox.engines.store import Address
+from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 from asnutil.site import Site
 from asnutil.zos.system import Out
@@ -62,7 +62,7 @@ _QUEUE_VERBS = {
 
 def _read(
     command: str, side: str, known: Sequence[Keyword[Any]], parm: str, sysin: str, site: Site
-) -> tuple[str, Address, parameters.Parameters]:
+) -> tuple[str, EngineId, parameters.Parameters]:
     """The sandbox, the engine that is meant, and the other parameters."""
     if not site.sandbox or not site.settings["ASNUTIL_SANDBOX"]:
         raise msg.ONLY_IN_SANDBOX.error(command=f"asnutil {command}")
@@ -72,7 +72,7 @@ def _read(
     if given.problems:
         raise AsnError(*given.problems)
     site.connect(given[server]).close()  # says what the sandbox has, if it lacks this one
-    return site.sandbox, Address(side, given[server], given[schema]), given
+    return site.sandbox, EngineId(side, given[server], given[schema]), given
 
 
 def _given(given: parameters.Parameters, keywords: Sequence[Keyword[Any]]) -> dict[str, Any]:

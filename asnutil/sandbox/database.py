@@ -162,9 +162,9 @@ class SandboxDatabase:
         """A started engine holds its ENQ table exclusively, and only an uncommitted read passes."""
         schema, name = table
         if (side := _LOCK_TABLES.get(name)) and not _UNCOMMITTED.search(self._statement):
-            from asnutil.sandbox.engines.store import Address, started
+            from asnutil.sandbox.engines.store import EngineId, started
 
-            if (engine := Address(side, self.name, schema)) in started(self._clock.sandbox):
+            if (engine := EngineId(side, self.name, schema)) in started(self._clock.sandbox):
                 code = -913 if self.platform == "zos" else -911
                 raise Rejected(code, f"{engine} holds a lock on {name}, and the wait timed out")
 

@@ -10,7 +10,7 @@ from asnutil.control import levels
 from asnutil.messages import AsnError
 from asnutil.sandbox.clock import SandboxClock
 from asnutil.sandbox.engines.engine import Options
-from asnutil.sandbox.engines.store import Address
+from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 from asnutil.site import Site
 from tests.simulation.layouts import keys_of
@@ -56,11 +56,11 @@ class _Clock(SandboxClock):
 
 
 def capture(db):
-    return Address("QCAP", db, "ASN")
+    return EngineId("QCAP", db, "ASN")
 
 
 def apply(db):
-    return Address("QAPP", db, "ASN")
+    return EngineId("QAPP", db, "ASN")
 
 
 def _server(engine):

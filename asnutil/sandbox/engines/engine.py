@@ -17,7 +17,7 @@ from asnutil.messages import AsnError, Message
 from asnutil.messages import engines as msg
 from asnutil.sandbox.clock import SECOND, SandboxClock, local_time
 from asnutil.sandbox.database import SandboxDatabase
-from asnutil.sandbox.engines.store import Address, Store
+from asnutil.sandbox.engines.store import EngineId, Store
 from asnutil.sandbox.log import Writer, decode, encode
 
 MILLISECOND = SECOND // 1000
@@ -87,7 +87,7 @@ class Engine:
     trace_table: str
     queue_type: Callable[..., Any]
 
-    def __init__(self, around: Surroundings, address: Address) -> None:
+    def __init__(self, around: Surroundings, address: EngineId) -> None:
         self.around, self.address, self.store = around, address, around.store
         self.db = around.connect(address.server)
         self._stored = ""

@@ -27,7 +27,7 @@ COMMIT;
 _LOCK_WAIT = 600  # seconds. Whoever holds this lock waits for no other, so there is no deadlock
 
 
-class Address(NamedTuple):
+class EngineId(NamedTuple):
     side: str  # QCAP or QAPP
     server: str
     schema: str
@@ -61,7 +61,7 @@ def queue_name(server: str, *names: str) -> str:
     return ":".join((server, *names))
 
 
-def started(sandbox: str) -> list[Address]:
+def started(sandbox: str) -> list[EngineId]:
     path = os.path.join(sandbox, ENGINES_FILE)
     if not os.path.exists(path):
         return []
@@ -104,22 +104,22 @@ class Store:
 
     # Engines
 
-    def started(self) -> list[Address]:
+    def started(self) -> list[EngineId]:
         """Each Q Capture comes before each Q Apply."""
         sql = "SELECT side, server, schema FROM engines WHERE started ORDER BY side DESC, server, schema"
-        return [Address(*row) for row in self._run(sql)]
+        return [EngineId(*row) for row in self._run(sql)]
 
-    def memory(self, engine: Address) -> str:
+    def memory(self, engine: EngineId) -> str:
         return self._value("SELECT memory FROM engines WHERE (side, server, schema) = (?, ?, ?)", *engine) or "{}"
 
-    def remember(self, engine: Address, started: bool, memory: str) -> None:
+    def remember(self, engine: EngineId, started: bool, memory: str) -> None:
         self._run("REPLACE INTO engines VALUES (?, ?, ?, ?, ?)", (*engine, started, memory))
 
-    def definitions(self, engine: Address) -> list[dict[str, Any]]:
+    def definitions(self, engine: EngineId) -> list[dict[str, Any]]:
         rows = self._run("SELECT body FROM definitions WHERE engine = ? ORDER BY name", (str(engine),))
         return [decode(body) for (body,) in rows]
 
-    def define(self, engine: Address, name: str, definition: dict[str, Any] | None) -> None:
+    def define(self, engine: EngineId, name: str, definition: dict[str, Any] | None) -> None:
         self._run("DELETE FROM definitions WHERE engine = ? AND name = ?", (str(engine), name))
         if definition:
             self._run("INSERT INTO definitions VALUES (?, ?, ?)", (str(engine), name, encode(definition)))

@@ -20,7 +20,7 @@ from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.apply import Apply
 from asnutil.sandbox.engines.capture import Capture
 from asnutil.sandbox.engines.engine import BATCH, Engine, Options, Surroundings
-from asnutil.sandbox.engines.store import Address, Channel, Place, Store
+from asnutil.sandbox.engines.store import Channel, EngineId, Place, Store
 
 _DEFAULTS = Options()
 _MAX_ROUNDS = 50
@@ -30,7 +30,7 @@ class Engines:
     def __init__(self, sandbox: str) -> None:
         self.sandbox, self.clock = sandbox, SandboxClock(sandbox)
         self._connections: dict[str, SandboxDatabase] = {}
-        self._engines: dict[Address, Engine] = {}
+        self._engines: dict[EngineId, Engine] = {}
         try:
             self.store = Store(sandbox)
         except sqlite3.Error as error:
@@ -52,7 +52,7 @@ class Engines:
         self._connections.clear()
         self._engines.clear()
 
-    def engine(self, address: Address) -> Engine:
+    def engine(self, address: EngineId) -> Engine:
         if address not in self._engines:
             around = Surroundings(self.store, self.clock, self._connect, self._subsystem)
             self._engines[address] = (Capture if address.side == "QCAP" else Apply)(around, address)
@@ -71,7 +71,7 @@ class Engines:
 
     # Commands
 
-    def start(self, address: Address, options: Options = _DEFAULTS) -> None:
+    def start(self, address: EngineId, options: Options = _DEFAULTS) -> None:
         self.clock.refresh()
         engine = self.engine(address)
         try:
@@ -80,7 +80,7 @@ class Engines:
         except SqlError as error:
             raise engine.cannot_start(f"SQLCODE {error.sqlcode}: {error.text} (ASN0552E)") from None
 
-    def command(self, address: Address, verb: str, value: str = "") -> None:
+    def command(self, address: EngineId, verb: str, value: str = "") -> None:
         """STOP, PRUNE, REINIT, REINITQ, STARTQ, STOPQ, SPILLSUB or RESUMESUB."""
         with self._running(address) as engine:
             if verb == "STOP":
@@ -90,11 +90,11 @@ class Engines:
             else:
                 engine.obey(verb, value)
 
-    def change_settings(self, address: Address, settings: Mapping[str, Any]) -> None:
+    def change_settings(self, address: EngineId, settings: Mapping[str, Any]) -> None:
         with self._running(address) as engine:
             engine.memory.settings.update(settings)
 
-    def status(self, address: Address) -> list[str]:
+    def status(self, address: EngineId) -> list[str]:
         with self._running(address) as engine:
             side = engine.side
             lines = [str(msg.RUNNING(engine=address, levels=engine.memory.levels))]
@@ -104,7 +104,7 @@ class Engines:
             return lines
 
     @contextmanager
-    def _running(self, address: Address) -> Iterator[Engine]:
+    def _running(self, address: EngineId) -> Iterator[Engine]:
         self.clock.refresh()
         engine = self.engine(address)
         with engine.step():
@@ -115,7 +115,7 @@ class Engines:
 
     # Turns
 
-    def turn(self, address: Address) -> bool:
+    def turn(self, address: EngineId) -> bool:
         """One step of work and the monitor rows that are due. Whether there was work."""
         self.clock.refresh()
         worked = self._step(address, report=False)
@@ -134,13 +134,13 @@ class Engines:
         for address in started:
             self._step(address, report=True)
 
-    def _until_idle(self, address: Address) -> bool:
+    def _until_idle(self, address: EngineId) -> bool:
         worked = False
         while self._step(address, report=False):
             worked = True
         return worked
 
-    def _step(self, address: Address, report: bool) -> bool:
+    def _step(self, address: EngineId, report: bool) -> bool:
         try:
             engine = self.engine(address)
         except AsnError:  # its subsystem is down, and it waits for it

@@ -7,10 +7,10 @@ import pytest
 
 from asnutil.db2.database import SqlError
 from asnutil.sandbox.engines.engine import Options
-from asnutil.sandbox.engines.store import Address
+from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 
-CAPTURE, APPLY = Address("QCAP", "A", "ASN"), Address("QAPP", "B", "ASN")
+CAPTURE, APPLY = EngineId("QCAP", "A", "ASN"), EngineId("QAPP", "B", "ASN")
 CHANGES = (
     "INSERT INTO APP.T VALUES ({0}, 'new', {1})",
     "UPDATE APP.T SET N = {1} WHERE ID = {0}",

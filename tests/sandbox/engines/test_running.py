@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from asnutil.sandbox.engines.store import Address
+from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 from asnutil.site import Site
 from tests.support.replication import Sites
@@ -169,7 +169,7 @@ def test_a_job_killed_between_the_two_commits_applies_nothing_twice(sites):
     insert(sites, 3)
     store = sites.box.path / "engines.sqlite"
     with Engines(sites.box.site.sandbox) as engines:
-        engines.turn(Address("QCAP", "A", "ASN"))
+        engines.turn(EngineId("QCAP", "A", "ASN"))
     shutil.copy(store, "before")
     with Engines(sites.box.site.sandbox) as engines:
         engines.settle()

@@ -1,9 +1,9 @@
 """Signals, states and loads."""
 
-from asnutil.sandbox.engines.store import Address
+from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 
-CAPTURE, APPLY = Address("QCAP", "A", "ASN"), Address("QAPP", "B", "ASN")
+CAPTURE, APPLY = EngineId("QCAP", "A", "ASN"), EngineId("QAPP", "B", "ASN")
 INSERT = "INSERT INTO APP.T VALUES (3, 'three', 3)"
 
 
