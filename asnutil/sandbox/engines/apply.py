@@ -14,7 +14,7 @@ from asnutil.sandbox.engines import loads, orders
 from asnutil.sandbox.engines.applying import Halt, Transaction
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, Engine, Options, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
-from asnutil.sandbox.engines.store import Message, queue_name
+from asnutil.sandbox.engines.store import QueuedMessage, queue_name
 from asnutil.sandbox.engines.targets import Target, target_from
 
 _LATENCIES = ("END2END_LATENCY", "CAPTURE_LATENCY", "QLATENCY", "APPLY_LATENCY")
@@ -85,7 +85,7 @@ class Apply(Engine):
 
     def tell(self, recvq: str, kind: str, **body: Any) -> None:
         adminq = queue_name(*self.queues[recvq].sender, "administration")
-        self.store.put(adminq, Message(self.now, self.memory.level, kind, body))
+        self.store.put(adminq, QueuedMessage(self.now, self.memory.level, kind, body))
 
     def tell_level(self, recvq: str) -> None:
         self.tell(recvq, "level", queue=queue_name(self.address.server, recvq), level=self.memory.level)
@@ -226,11 +226,11 @@ class Apply(Engine):
             self.insert("DONEMSG", RECVQ=recvq, MQMSGID=_identifier(last.number))
         return True
 
-    def _is_next(self, queue: ReceiveQueue, message: Message) -> bool:
+    def _is_next(self, queue: ReceiveQueue, message: QueuedMessage) -> bool:
         place = message.body["series"], message.body["sequence"]
         return message.kind == "series" or place == (queue.series, queue.sequence + 1)
 
-    def _at_gap(self, recvq: str, name: str, first: Message) -> bool:
+    def _at_gap(self, recvq: str, name: str, first: QueuedMessage) -> bool:
         """Wait for the missing messages. Only a Q Capture that starts anew gets the queue past them."""
         queue = self.queues[recvq]
         if restart := self.store.newest_of(name, "series"):
@@ -241,7 +241,7 @@ class Apply(Engine):
             self.trace(msg.GAP(queue=recvq, last=queue.sequence, found=first.body["sequence"]))
         return False
 
-    def _take(self, recvq: str, message: Message, done: bytes) -> bool:
+    def _take(self, recvq: str, message: QueuedMessage, done: bytes) -> bool:
         """Whether the message can leave the queue."""
         queue, body = self.queues[recvq], message.body
         if message.kind == "transaction":
@@ -265,7 +265,7 @@ class Apply(Engine):
         count(queue.counts, "NUM_MQMSGS")
         return True
 
-    def _apply(self, recvq: str, message: Message, spilled: bool = False) -> bool:
+    def _apply(self, recvq: str, message: QueuedMessage, spilled: bool = False) -> bool:
         queue = self.queues[recvq]
         counts = dict(queue.counts)
         try:

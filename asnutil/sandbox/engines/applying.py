@@ -9,7 +9,7 @@ from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads
 from asnutil.sandbox.engines.engine import count, local_stamp, lsn, utc_stamp
-from asnutil.sandbox.engines.store import Message
+from asnutil.sandbox.engines.store import QueuedMessage
 from asnutil.sandbox.engines.targets import Target, Writing
 from asnutil.sandbox.log import Image
 
@@ -37,7 +37,7 @@ class Halt(Exception):
 
 
 class Transaction:
-    def __init__(self, apply: "Apply", recvq: str, message: Message, spilled: bool = False) -> None:
+    def __init__(self, apply: "Apply", recvq: str, message: QueuedMessage, spilled: bool = False) -> None:
         self.apply, self.recvq, self.message, self.spilled = apply, recvq, message, spilled
         self.body, self.counts = message.body, apply.queues[recvq].counts
         self._spills: dict[str, int] = {}  # its message on each subscription's spill queue

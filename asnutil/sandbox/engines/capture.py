@@ -15,7 +15,7 @@ from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, Engine, Options, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Source, Unfit, selected
-from asnutil.sandbox.engines.store import Message, Place, queue_name
+from asnutil.sandbox.engines.store import Place, QueuedMessage, queue_name
 
 END_OF_LOG = 2**128 - 1
 
@@ -162,7 +162,7 @@ class Capture(Engine):
         queue.sequence += 1
         body |= {"series": queue.series, "sequence": queue.sequence, "sender": self.address[1:]}
         place = self.store.place_for(queue.queue) if queue.active else Place.UNSENT
-        queue.put_at = self.store.put(queue.queue, Message(self.now, queue.level, kind, body), place)
+        queue.put_at = self.store.put(queue.queue, QueuedMessage(self.now, queue.level, kind, body), place)
         count(queue.counts, "MQ_MESSAGES", queue.active)
         return queue.put_at
 

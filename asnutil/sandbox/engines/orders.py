@@ -10,14 +10,14 @@ from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads
 from asnutil.sandbox.engines.engine import FOLLOW, local_stamp
 from asnutil.sandbox.engines.sources import Unfit
-from asnutil.sandbox.engines.store import Message
+from asnutil.sandbox.engines.store import QueuedMessage
 from asnutil.sandbox.engines.targets import Target
 
 if TYPE_CHECKING:
     from asnutil.sandbox.engines.apply import Apply
 
 
-def obey(apply: "Apply", recvq: str, message: Message) -> None:
+def obey(apply: "Apply", recvq: str, message: QueuedMessage) -> None:
     kind, body = message.kind, message.body
     if kind == "level" and apply.level >= V1140:  # older code passes over it
         apply.update("RECVQUEUES", {"RECVQ": recvq}, CAPTURE_LEVEL=body["level"])

@@ -8,7 +8,7 @@ from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines.engine import FOLLOW, lsn
 from asnutil.sandbox.engines.sources import Source, Unfit, source_from
-from asnutil.sandbox.engines.store import Message
+from asnutil.sandbox.engines.store import QueuedMessage
 
 if TYPE_CHECKING:
     from asnutil.sandbox.engines.capture import Capture
@@ -97,7 +97,7 @@ def _load_done(capture: "Capture", source: Source) -> None:
     capture.send(source.sendq, "loaded", name=source.name)
 
 
-def obey_apply(capture: "Capture", message: Message) -> None:
+def obey_apply(capture: "Capture", message: QueuedMessage) -> None:
     source = capture.sources.get(message.body["name"])
     if not source or source.sub_id != message.body["sub_id"]:  # it is about an earlier start
         return

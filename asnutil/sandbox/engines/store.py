@@ -42,7 +42,7 @@ class Place(IntEnum):
     UNSENT = 2  # read from the log for a send queue that is stopped
 
 
-class Message(NamedTuple):
+class QueuedMessage(NamedTuple):
     number: int  # the moment of its put
     level: str
     kind: str
@@ -126,7 +126,7 @@ class Store:
 
     # Messages
 
-    def put(self, queue: str, message: Message, place: Place = Place.ARRIVED) -> int:
+    def put(self, queue: str, message: QueuedMessage, place: Place = Place.ARRIVED) -> int:
         """The number that it gets, which is above that of every message before it."""
         number = max(message.number, (self._value("SELECT seq FROM sqlite_sequence") or 0) + 1)
         record = (number, queue, int(place), message.level, message.kind, encode(message.body))
@@ -141,10 +141,10 @@ class Store:
         for (body,) in self._run("SELECT body FROM rows WHERE message = ? ORDER BY rowid", (number,)):
             yield decode(body)
 
-    def browse(self, queue: str, limit: int, after: int = 0) -> list[Message]:
+    def browse(self, queue: str, limit: int, after: int = 0) -> list[QueuedMessage]:
         sql = "SELECT number, level, kind, body FROM messages WHERE queue = ? AND place = 0 AND number > ?"
         rows = self._run(f"{sql} ORDER BY number LIMIT ?", (queue, after, limit))
-        return [Message(number, level, kind, decode(body)) for number, level, kind, body in rows]
+        return [QueuedMessage(number, level, kind, decode(body)) for number, level, kind, body in rows]
 
     def newest_of(self, queue: str, kind: str) -> int:
         sql = "SELECT max(number) FROM messages WHERE queue = ? AND place = 0 AND kind = ?"
