@@ -15,7 +15,7 @@ from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, Engine, Options, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Source, Unfit, selected
-from asnutil.sandbox.engines.store import Place, QueuedMessage, queue_name
+from asnutil.sandbox.engines.store import QueuedMessage, Stage, queue_name
 
 END_OF_LOG = 2**128 - 1
 
@@ -87,7 +87,7 @@ class Capture(Engine):
         rows = self.select("SENDQUEUES")
         kept = set() if anew else {row["SENDQ"] for row in rows}
         for sendq in self.queues.keys() - kept:
-            self.store.remove(self.queues.pop(sendq).queue, place=Place.UNSENT)
+            self.store.remove(self.queues.pop(sendq).queue, place=Stage.UNSENT)
         for row in rows:
             self.read_queue(row).active = False
             if row["STATE"] == "A" or self.memory.settings.get("STARTALLQ") == "Y":
@@ -161,7 +161,7 @@ class Capture(Engine):
             return 0
         queue.sequence += 1
         body |= {"series": queue.series, "sequence": queue.sequence, "sender": self.address[1:]}
-        place = self.store.place_for(queue.queue) if queue.active else Place.UNSENT
+        place = self.store.place_for(queue.queue) if queue.active else Stage.UNSENT
         queue.put_at = self.store.put(queue.queue, QueuedMessage(self.now, queue.level, kind, body), place)
         count(queue.counts, "MQ_MESSAGES", queue.active)
         return queue.put_at
@@ -295,7 +295,7 @@ class Capture(Engine):
                 CURRENT_SEQ=lsn(queue.read),
                 RESTART_SEQ=lsn(queue.read + 1),
                 RESTART_MAXCMTSEQ=lsn(queue.sent),
-                XMITQDEPTH=self.store.depth(queue.queue, Place.HELD),
+                XMITQDEPTH=self.store.depth(queue.queue, Stage.HELD),
                 **{"MQ_MESSAGES": 0, **queue.counts},
             )
             queue.counts = {}

@@ -20,7 +20,7 @@ from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.apply import Apply
 from asnutil.sandbox.engines.capture import Capture
 from asnutil.sandbox.engines.engine import BATCH, Engine, Options, Surroundings
-from asnutil.sandbox.engines.store import Channel, EngineId, Place, Store
+from asnutil.sandbox.engines.store import Channel, EngineId, Stage, Store
 
 _DEFAULTS = Options()
 _MAX_ROUNDS = 50
@@ -174,7 +174,7 @@ class Engines:
     def lose(self, sendq: str) -> int:
         """Empty the queue at both ends of its channel. The number of messages lost."""
         with self.store.atomic():
-            places = (Place.ARRIVED, Place.HELD)
+            places = (Stage.ARRIVED, Stage.HELD)
             return sum(self.store.remove(c.queue, place=place) for c in self.channels(sendq) for place in places)
 
     def get(self, sendq: str) -> Iterator[str]:
