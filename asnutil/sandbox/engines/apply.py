@@ -12,7 +12,7 @@ from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads, orders
 from asnutil.sandbox.engines.applying import Halt, Transaction
-from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, Engine, Options, count, local_stamp, lsn
+from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, Options, StandIn, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
 from asnutil.sandbox.engines.store import QueuedMessage, queue_name
 from asnutil.sandbox.engines.targets import Target, target_from
@@ -35,7 +35,7 @@ class ReceiveQueue:
     counts: dict[str, int] = field(default_factory=dict)
 
 
-class Apply(Engine):
+class Apply(StandIn):
     side, trace_table, queue_type = QAPP, "APPLYTRACE", ReceiveQueue
 
     def forget(self) -> None:

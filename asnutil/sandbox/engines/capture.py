@@ -13,7 +13,7 @@ from asnutil.db2.model import Key
 from asnutil.messages import engines as msg
 from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
-from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, Engine, Options, count, local_stamp, lsn
+from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, Options, StandIn, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Source, Unfit, selected
 from asnutil.sandbox.engines.store import QueuedMessage, Stage, queue_name
 
@@ -37,7 +37,7 @@ class SendQueue:
     counts: dict[str, int] = field(default_factory=dict)
 
 
-class Capture(Engine):
+class Capture(StandIn):
     side, trace_table, queue_type = QCAP, "CAPTRACE", SendQueue
 
     def forget(self) -> None:

@@ -82,7 +82,7 @@ class Memory:
     restoring: bool = False  # a constraint may be due
 
 
-class Engine:
+class StandIn:
     side: Side
     trace_table: str
     queue_type: Callable[..., Any]

@@ -19,7 +19,7 @@ from asnutil.sandbox.clock import ENGINES_FILE, SandboxClock
 from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.apply import Apply
 from asnutil.sandbox.engines.capture import Capture
-from asnutil.sandbox.engines.engine import BATCH, Engine, Options, Surroundings
+from asnutil.sandbox.engines.engine import BATCH, Options, StandIn, Surroundings
 from asnutil.sandbox.engines.store import Channel, EngineId, Stage, Store
 
 _DEFAULTS = Options()
@@ -30,7 +30,7 @@ class Engines:
     def __init__(self, sandbox: str) -> None:
         self.sandbox, self.clock = sandbox, SandboxClock(sandbox)
         self._connections: dict[str, SandboxDatabase] = {}
-        self._engines: dict[EngineId, Engine] = {}
+        self._engines: dict[EngineId, StandIn] = {}
         try:
             self.store = Store(sandbox)
         except sqlite3.Error as error:
@@ -52,7 +52,7 @@ class Engines:
         self._connections.clear()
         self._engines.clear()
 
-    def engine(self, address: EngineId) -> Engine:
+    def engine(self, address: EngineId) -> StandIn:
         if address not in self._engines:
             around = Surroundings(self.store, self.clock, self._connect, self._subsystem)
             self._engines[address] = (Capture if address.side == "QCAP" else Apply)(around, address)
@@ -104,7 +104,7 @@ class Engines:
             return lines
 
     @contextmanager
-    def _running(self, address: EngineId) -> Iterator[Engine]:
+    def _running(self, address: EngineId) -> Iterator[StandIn]:
         self.clock.refresh()
         engine = self.engine(address)
         with engine.step():
