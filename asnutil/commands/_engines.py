@@ -13,7 +13,7 @@ from asnutil.control import levels
 from asnutil.messages import DONE, AsnError, highest
 from asnutil.messages import engines as msg
 from asnutil.messages.batch import USAGE
-from asnutil.sandbox.engines.engine import Options
+from asnutil.sandbox.engines.engine import StartOptions
 from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 from asnutil.site import Site
@@ -85,7 +85,7 @@ def start(side: str, parm: str, sysin: str, site: Site, out: Out) -> int:
     settings = _given(given, _SETTINGS[side])
     if (LSN in given) != (MAXCMTSEQ in given) or (LSN in given and settings.get("STARTMODE") == "COLD"):
         raise USAGE.error(problem="Give lsn= and maxcmtseq= together, and not with startmode=cold.")
-    options = Options(
+    options = StartOptions(
         given.get(POSSIBLE_LEVEL), given.get(ACTIVATE), given.get(LSN), given.get(MAXCMTSEQ) or 0, settings
     )
     site.settle()

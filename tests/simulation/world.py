@@ -9,7 +9,7 @@ from asnutil.commands._engines import LSN
 from asnutil.control import levels
 from asnutil.messages import AsnError
 from asnutil.sandbox.clock import SandboxClock
-from asnutil.sandbox.engines.engine import Options
+from asnutil.sandbox.engines.engine import StartOptions
 from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 from asnutil.site import Site
@@ -230,7 +230,7 @@ class World:
     def start(self, engine, lsn=None, maxcmtseq=None):
         """With the code of its present level."""
         level = self.levels[engine]
-        options = Options(possible_level=levels.parse(level))
+        options = StartOptions(possible_level=levels.parse(level))
         if lsn:
             options = options._replace(lsn=LSN.parse(lsn), maxcmtseq=LSN.parse(maxcmtseq))
         restart = lsn and f"lsn={lsn} maxcmtseq={maxcmtseq}"

@@ -12,7 +12,7 @@ from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads, orders
 from asnutil.sandbox.engines.applying import Halt, Transaction
-from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, Options, StandIn, count, local_stamp, lsn
+from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
 from asnutil.sandbox.engines.store import QueuedMessage, queue_name
 from asnutil.sandbox.engines.targets import Target, target_from
@@ -92,7 +92,7 @@ class Apply(StandIn):
 
     # Starting, and commands
 
-    def begin(self, options: Options) -> None:
+    def begin(self, options: StartOptions) -> None:
         for queue in self.queues.values():
             queue.active = False
         for row in self.select("RECVQUEUES"):

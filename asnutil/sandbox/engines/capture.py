@@ -13,7 +13,7 @@ from asnutil.db2.model import Key
 from asnutil.messages import engines as msg
 from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
-from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, Options, StandIn, count, local_stamp, lsn
+from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Source, Unfit, selected
 from asnutil.sandbox.engines.store import QueuedMessage, Stage, queue_name
 
@@ -69,7 +69,7 @@ class Capture(StandIn):
 
     # Starting, and commands
 
-    def begin(self, options: Options) -> None:
+    def begin(self, options: StartOptions) -> None:
         memory, mode = self.memory, self.memory.settings["STARTMODE"]
         if mode == "WARMNS" and not memory.position and options.lsn is None:
             raise self.cannot_start("startmode=warmns needs a restart message, and it has never run; give warmsi")

@@ -41,7 +41,7 @@ def lsn(position: int) -> bytes:
     return position.to_bytes(16)
 
 
-class Options(NamedTuple):
+class StartOptions(NamedTuple):
     """The parameters of a start."""
 
     possible_level: Level | None = None
@@ -95,7 +95,7 @@ class StandIn:
 
     # What each engine supplies
 
-    def begin(self, options: Options) -> None:
+    def begin(self, options: StartOptions) -> None:
         raise NotImplementedError
 
     def work(self) -> bool:
@@ -203,7 +203,7 @@ class StandIn:
 
     # Start and stop
 
-    def start(self, options: Options) -> None:
+    def start(self, options: StartOptions) -> None:
         memory = self.memory
         if memory.started:
             raise msg.ALREADY_STARTED.error(engine=self.address, table=self.side.enq)
@@ -225,7 +225,7 @@ class StandIn:
     def cannot_start(self, reason: str) -> AsnError:
         return msg.CANNOT_START.error(engine=self.address, reason=reason)
 
-    def _set_levels(self, parms: Record, options: Options) -> None:
+    def _set_levels(self, parms: Record, options: StartOptions) -> None:
         def stored(column: str, default: Level) -> Level:
             try:
                 return levels.parse(parms[column]) if parms.get(column) else default

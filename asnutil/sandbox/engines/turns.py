@@ -19,10 +19,10 @@ from asnutil.sandbox.clock import ENGINES_FILE, SandboxClock
 from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.apply import Apply
 from asnutil.sandbox.engines.capture import Capture
-from asnutil.sandbox.engines.engine import BATCH, Options, StandIn, Surroundings
+from asnutil.sandbox.engines.engine import BATCH, StandIn, StartOptions, Surroundings
 from asnutil.sandbox.engines.store import Channel, EngineId, Stage, Store
 
-_DEFAULTS = Options()
+_DEFAULTS = StartOptions()
 _MAX_ROUNDS = 50
 
 
@@ -71,7 +71,7 @@ class Engines:
 
     # Commands
 
-    def start(self, address: EngineId, options: Options = _DEFAULTS) -> None:
+    def start(self, address: EngineId, options: StartOptions = _DEFAULTS) -> None:
         self.clock.refresh()
         engine = self.engine(address)
         try:

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 import pytest
 
 from asnutil.db2.database import SqlError
-from asnutil.sandbox.engines.engine import Options
+from asnutil.sandbox.engines.engine import StartOptions
 from asnutil.sandbox.engines.store import EngineId
 from asnutil.sandbox.engines.turns import Engines
 
@@ -49,7 +49,7 @@ def test_any_order_of_turns(sites, seed):
             else:
                 engine = chance.choice([CAPTURE, APPLY])
                 engines.command(engine, "STOP")
-                engines.start(engine, Options(lsn=began) if engine == CAPTURE and roll > 0.99 else Options())
+                engines.start(engine, StartOptions(lsn=began) if engine == CAPTURE and roll > 0.99 else StartOptions())
         engines.hold("AB", False)
         engines.settle()
     assert sites.states() == "AA" and not sites.control("B", "EXCEPTIONS", "REASON, TEXT")
