@@ -14,7 +14,7 @@ from asnutil.messages import engines as msg
 from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, StandIn, StartOptions, count, local_stamp, lsn
-from asnutil.sandbox.engines.sources import Source, Unfit, selected
+from asnutil.sandbox.engines.sources import StartedSource, Unfit, selected
 from asnutil.sandbox.engines.store import QueuedMessage, Stage, queue_name
 
 END_OF_LOG = 2**128 - 1
@@ -41,23 +41,23 @@ class Capture(StandIn):
     side, trace_table, queue_type = QCAP, "CAPTRACE", SendQueue
 
     def forget(self) -> None:
-        self._sources: dict[str, Source] | None = None
-        self._by_table: dict[Key, dict[str, Source]] = defaultdict(dict)
+        self._sources: dict[str, StartedSource] | None = None
+        self._by_table: dict[Key, dict[str, StartedSource]] = defaultdict(dict)
 
     @property
     def queues(self) -> dict[str, SendQueue]:
         return self.memory.queues
 
     @property
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, StartedSource]:
         """The started subscriptions, as they were defined at their start or at a reinit."""
         if self._sources is None:
-            self._sources = {found["name"]: Source(**found) for found in self.store.definitions(self.address)}
+            self._sources = {found["name"]: StartedSource(**found) for found in self.store.definitions(self.address)}
             for source in self._sources.values():
                 self._by_table[source.source][source.name] = source
         return self._sources
 
-    def hold(self, source: Source) -> None:
+    def hold(self, source: StartedSource) -> None:
         self.drop(source.name)
         self.sources[source.name] = self._by_table[source.source][source.name] = source
         self.define(source.name, source._asdict())
@@ -228,7 +228,7 @@ class Capture(StandIn):
         count(self.memory.counts, "TRANS_SKIPPED" if ignored else "TRANS_PROCESSED")
         count(self.memory.counts, "ROWS_PROCESSED", commit.last - commit.first + 1)
 
-    def _partner(self, source: Source) -> str:
+    def _partner(self, source: StartedSource) -> str:
         return self.queues[source.sendq].queue.partition(":")[0]
 
     def _is_ignored(self, commit: log.Commit) -> bool:
@@ -241,7 +241,7 @@ class Capture(StandIn):
                 return True
         return False
 
-    def _publish(self, source: Source, change: log.Change, commit: log.Commit, messages: dict[str, int]) -> None:
+    def _publish(self, source: StartedSource, change: log.Change, commit: log.Commit, messages: dict[str, int]) -> None:
         queue = self.queues[source.sendq]
         before, after = selected(source, self.db, change.before), selected(source, self.db, change.after)
         repeated = change.by_rule and (source.ignores_set_null if change.after else source.ignores_cascades)

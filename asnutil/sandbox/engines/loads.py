@@ -9,7 +9,7 @@ from asnutil.messages import AsnError
 from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines.engine import lsn, utc_stamp
-from asnutil.sandbox.engines.sources import Source, Unfit, selected
+from asnutil.sandbox.engines.sources import StartedSource, Unfit, selected
 from asnutil.sandbox.engines.store import queue_name
 from asnutil.sandbox.engines.targets import AUDIT_COLUMNS, Target, Writing
 
@@ -63,7 +63,7 @@ def _suspend(apply: "Apply", target: Target, key: ForeignKey, phase: str) -> Non
 
 def copy(apply: "Apply", target: Target) -> None:
     """The automatic load, which replaces the table's rows."""
-    source, writing = Source(**target.source), Writing(apply.db, target)
+    source, writing = StartedSource(**target.source), Writing(apply.db, target)
     audit = dict.fromkeys(AUDIT_COLUMNS)
     if target.ccd:
         audit |= {"IBMSNAP_OPERATION": "I", "IBMSNAP_LOGMARKER": utc_stamp(apply.now), "IBMSNAP_COMMITSEQ": lsn(0)}

@@ -5,14 +5,14 @@ from typing import Any
 from asnutil.db2.model import LOBS, NUMBERS
 from asnutil.sandbox.clock import local_time
 from asnutil.sandbox.engines.engine import lsn, utc_stamp
-from asnutil.sandbox.engines.sources import Source
+from asnutil.sandbox.engines.sources import StartedSource
 from asnutil.sandbox.log import Commit, Image
 
 DELIMITERS = {"COLUMN_DELIMITER": ",", "STRING_DELIMITER": '"', "RECORD_DELIMITER": "\n", "DECIMAL_POINT": "."}
 
 
 def record(
-    source: Source,
+    source: StartedSource,
     commit: Commit,
     before: Image | None,
     after: Image | None,
@@ -47,7 +47,7 @@ def record(
     return marks["COLUMN_DELIMITER"].join(header + values) + marks["RECORD_DELIMITER"]
 
 
-def _sent(source: Source, before: Image, after: Image) -> tuple[Image, Image]:
+def _sent(source: StartedSource, before: Image, after: Image) -> tuple[Image, Image]:
     old = {name: before.get(name) for name in source.with_before if not source.types[name].startswith(LOBS)}
     if before and source.changed_only:
         return old, {name: value for name, value in after.items() if name in source.key or value != before.get(name)}

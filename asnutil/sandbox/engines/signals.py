@@ -7,7 +7,7 @@ from asnutil.db2.database import Record
 from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines.engine import FOLLOW, lsn
-from asnutil.sandbox.engines.sources import Source, Unfit, source_from
+from asnutil.sandbox.engines.sources import StartedSource, Unfit, source_from
 from asnutil.sandbox.engines.store import QueuedMessage
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def read_definitions(capture: "Capture", *, restart: bool, announce: bool) -> No
             fail(capture, row["SUBNAME"], reason)
 
 
-def _as_known(source: Source, known: Source | None) -> dict[str, str]:
+def _as_known(source: StartedSource, known: StartedSource | None) -> dict[str, str]:
     if not (known and source.adds_columns):
         return source.types
     return {name: type for name, type in source.types.items() if name in known.types or name in source.columns}
@@ -46,7 +46,7 @@ def _row(capture: "Capture", name: str) -> Record:
     raise Unfit(f"there is no subscription {name}")
 
 
-def _read(capture: "Capture", row: Record) -> Source:
+def _read(capture: "Capture", row: Record) -> StartedSource:
     queues = capture.select("SENDQUEUES", SENDQ=row["SENDQ"])
     if not queues:
         raise Unfit(f"there is no send queue {row['SENDQ']}")
@@ -58,7 +58,7 @@ def _read(capture: "Capture", row: Record) -> Source:
     return source_from(row, capture.select("SRC_COLS", SUBNAME=row["SUBNAME"]), table, capture.db)
 
 
-def _describe(capture: "Capture", source: Source, kind: str, **more: object) -> None:
+def _describe(capture: "Capture", source: StartedSource, kind: str, **more: object) -> None:
     """The schema message."""
     capture.send(source.sendq, kind, source=source._asdict(), **more)
 
@@ -91,7 +91,7 @@ def fail(capture: "Capture", name: str, reason: object) -> None:
     _stop(capture, name, msg.SUBSCRIPTION_FAILED(name=name, reason=reason), following=True)
 
 
-def _load_done(capture: "Capture", source: Source) -> None:
+def _load_done(capture: "Capture", source: StartedSource) -> None:
     capture.hold(source._replace(state="A"))
     capture.set_state("SUBS", {"SUBNAME": source.name}, "A", msg.SUBSCRIPTION_STATE(name=source.name, state="A"))
     capture.send(source.sendq, "loaded", name=source.name)
@@ -179,14 +179,14 @@ def _change(capture: "Capture", subtype: str, name: str, columns: Sequence[str],
         _set_key(capture, source, list(dict.fromkeys(key)), following)
 
 
-def _reread(capture: "Capture", source: Source) -> Source:
+def _reread(capture: "Capture", source: StartedSource) -> StartedSource:
     fresh = _read(capture, _row(capture, source.name))
     fresh = fresh._replace(sub_id=source.sub_id, state=source.state)
     capture.hold(fresh._replace(types=_as_known(fresh, source)))
     return fresh
 
 
-def follow_alter(capture: "Capture", source: Source, columns: Sequence[str]) -> None:
+def follow_alter(capture: "Capture", source: StartedSource, columns: Sequence[str]) -> None:
     """The log shows that the table has these columns now."""
     table = capture.db.table(source.source)
     present = table.columns if table else {}
@@ -197,7 +197,7 @@ def follow_alter(capture: "Capture", source: Source, columns: Sequence[str]) -> 
             _add_column(capture, capture.sources[source.name], name, following=False)
 
 
-def _add_column(capture: "Capture", source: Source, name: str, following: bool) -> None:
+def _add_column(capture: "Capture", source: StartedSource, name: str, following: bool) -> None:
     table = capture.db.table(source.source)
     column = table.columns.get(name) if table else None
     if not column:
@@ -214,7 +214,7 @@ def _add_column(capture: "Capture", source: Source, name: str, following: bool) 
     _describe(capture, _reread(capture, source), "column", column=name, definition=definition, following=following)
 
 
-def _set_key(capture: "Capture", source: Source, key: list[str], following: bool) -> None:
+def _set_key(capture: "Capture", source: StartedSource, key: list[str], following: bool) -> None:
     if missing := [name for name in key if name not in source.columns]:
         raise Unfit(f"{missing[0]} is not subscribed")
     queue = capture.queues[source.sendq]

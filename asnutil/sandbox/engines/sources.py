@@ -12,7 +12,7 @@ class Unfit(Exception):
     """Why a subscription cannot run."""
 
 
-class Source(NamedTuple):
+class StartedSource(NamedTuple):
     name: str
     sub_id: int
     state: str
@@ -38,7 +38,7 @@ class Source(NamedTuple):
         return self.owner, self.table
 
 
-def source_from(row: Record, columns: list[Record], table: Table | None, db: Database) -> Source:
+def source_from(row: Record, columns: list[Record], table: Table | None, db: Database) -> StartedSource:
     """From its row in IBMQREP_SUBS and those in IBMQREP_SRC_COLS."""
     if not table:
         raise Unfit(f"{row['SOURCE_OWNER']}.{row['SOURCE_NAME']} does not exist")
@@ -55,7 +55,7 @@ def source_from(row: Record, columns: list[Record], table: Table | None, db: Dat
     if not key:
         raise Unfit("IBMQREP_SRC_COLS gives it no key")
     flagged = [name for name, c in subscribed.items() if "Y" in (row["BEFORE_VALUES"], c["COL_OPTIONS_FLAG"][:1])]
-    source = Source(
+    source = StartedSource(
         name=row["SUBNAME"],
         sub_id=row["SUB_ID"] or 0,
         state=row["STATE"],
@@ -80,7 +80,7 @@ def source_from(row: Record, columns: list[Record], table: Table | None, db: Dat
     return source
 
 
-def selected(source: Source, db: Database, image: Image | None) -> Image | None:
+def selected(source: StartedSource, db: Database, image: Image | None) -> Image | None:
     """The subscribed columns of a row that meets the search condition.
 
     So an update that takes a row into the selection is sent as an insert, and one that takes it out as a delete.
