@@ -15,7 +15,7 @@ from asnutil.sandbox.engines.applying import Halt, Transaction
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
 from asnutil.sandbox.engines.store import QueuedMessage, queue_name
-from asnutil.sandbox.engines.targets import Target, target_from
+from asnutil.sandbox.engines.targets import StartedTarget, target_from
 
 _LATENCIES = ("END2END_LATENCY", "CAPTURE_LATENCY", "QLATENCY", "APPLY_LATENCY")
 _DATA = ("transaction", "heartbeat")
@@ -39,21 +39,21 @@ class Apply(StandIn):
     side, trace_table, queue_type = QAPP, "APPLYTRACE", ReceiveQueue
 
     def forget(self) -> None:
-        self._targets: dict[tuple[str, str], Target] | None = None
+        self._targets: dict[tuple[str, str], StartedTarget] | None = None
 
     @property
     def queues(self) -> dict[str, ReceiveQueue]:
         return self.memory.queues
 
     @property
-    def targets(self) -> dict[tuple[str, str], Target]:
+    def targets(self) -> dict[tuple[str, str], StartedTarget]:
         """The started subscriptions by queue and name, as they were defined at their start or at a reinitq."""
         if self._targets is None:
-            found = (Target(**definition) for definition in self.store.definitions(self.address))
+            found = (StartedTarget(**definition) for definition in self.store.definitions(self.address))
             self._targets = {(target.recvq, target.name): target for target in found}
         return self._targets
 
-    def hold(self, target: Target) -> Target:
+    def hold(self, target: StartedTarget) -> StartedTarget:
         self.targets[target.recvq, target.name] = target
         self.define(f"{target.recvq} {target.name}", target._asdict())
         self.memory.busy = self.memory.busy or target.state in ("L", "F")
@@ -63,12 +63,12 @@ class Apply(StandIn):
         self.targets.pop((recvq, name), None)
         self.define(f"{recvq} {name}", None)
 
-    def read_target(self, recvq: str, name: str, source: Record) -> Target:
+    def read_target(self, recvq: str, name: str, source: Record) -> StartedTarget:
         for row in self.select("TARGETS", SUBNAME=name, RECVQ=recvq):
             return target_from(row, self.select("TRG_COLS", RECVQ=recvq, SUBNAME=name), source)
         raise Unfit(f"IBMQREP_TARGETS has no row for it on {recvq}")
 
-    def move(self, target: Target, state: str, why: Note, **more: object) -> Target:
+    def move(self, target: StartedTarget, state: str, why: Note, **more: object) -> StartedTarget:
         self.set_state("TARGETS", target.where, state, why, **more)
         return self.hold(target._replace(state=state))
 
@@ -144,7 +144,7 @@ class Apply(StandIn):
             for row in self.chosen_queues(value):
                 self._work_queue(verb, row)
 
-    def _named(self, queue_and_name: str, state: str) -> Target:
+    def _named(self, queue_and_name: str, state: str) -> StartedTarget:
         recvq, _, name = queue_and_name.partition(":")
         target = self.targets.get((recvq, name))
         if not target or target.state != state:
@@ -189,7 +189,7 @@ class Apply(StandIn):
         self.memory.busy = False
         return False
 
-    def _drain(self, target: Target) -> None:
+    def _drain(self, target: StartedTarget) -> None:
         name = loads.spill_queue(self, target)
         messages = self.store.browse(name, BATCH)
         if not messages:

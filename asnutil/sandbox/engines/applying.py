@@ -10,7 +10,7 @@ from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads
 from asnutil.sandbox.engines.engine import count, local_stamp, lsn, utc_stamp
 from asnutil.sandbox.engines.store import QueuedMessage
-from asnutil.sandbox.engines.targets import Target, Writing
+from asnutil.sandbox.engines.targets import StartedTarget, Writing
 from asnutil.sandbox.log import Image
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Transaction:
             else:
                 self._change(target, before, after)
 
-    def _spill(self, target: Target, before: Image | None, after: Image | None) -> None:
+    def _spill(self, target: StartedTarget, before: Image | None, after: Image | None) -> None:
         store = self.apply.store
         if target.name not in self._spills:
             message = self.message._replace(number=self.apply.now)
@@ -66,7 +66,7 @@ class Transaction:
         store.add_row(self._spills[target.name], (target.name, before, after))
         count(self.counts, "SPILLED_ROWS")
 
-    def _change(self, target: Target, before: Image | None, after: Image | None) -> None:
+    def _change(self, target: StartedTarget, before: Image | None, after: Image | None) -> None:
         try:
             trouble = self._write(target, before, after)
         except SqlError as error:
@@ -79,7 +79,7 @@ class Transaction:
         if trouble:
             self._handle(target, before, after, trouble)
 
-    def _write(self, target: Target, before: Image | None, after: Image | None) -> Trouble | None:
+    def _write(self, target: StartedTarget, before: Image | None, after: Image | None) -> Trouble | None:
         writing = Writing(self.apply.db, target)
         old, new = (None if image is None else writing.mapped(image) for image in (before, after))
         audit = self._audit(before, after) if target.audited else {}
@@ -113,7 +113,7 @@ class Transaction:
         """Rises with each change, and leaves room for one more after it."""
         return lsn((self.body["began"] << 32) + 2 * self._rows)
 
-    def _handle(self, target: Target, before: Image | None, after: Image | None, trouble: Trouble) -> None:
+    def _handle(self, target: StartedTarget, before: Image | None, after: Image | None, trouble: Trouble) -> None:
         is_error = trouble.reason == "SQLERROR"
         action = target.error_action if is_error else target.conflict_action
         if trouble.sqlstate in target.accepted:
@@ -127,7 +127,7 @@ class Transaction:
         if action == "B":
             self._spill(loads.spill(self.apply, target, "S", why), before, after)
 
-    def _act(self, target: Target, action: str, why: Note, exception: Record | None) -> None:
+    def _act(self, target: StartedTarget, action: str, why: Note, exception: Record | None) -> None:
         if action not in ("I", "F", "D", "B"):
             raise Halt(action, why, exception)
         if exception:
@@ -135,7 +135,7 @@ class Transaction:
         if action == "D":
             self.apply.fail(target.recvq, target.name, target.source.get("sub_id"), why)
 
-    def _exception(self, target: Target, before: Image | None, after: Image | None, trouble: Trouble) -> Record:
+    def _exception(self, target: StartedTarget, before: Image | None, after: Image | None, trouble: Trouble) -> Record:
         body = self.body
         return {
             **target.where,
@@ -160,7 +160,7 @@ def _operation(before: Image | None, after: Image | None) -> str:
     return "INSERT" if before is None else "DELETE" if after is None else "UPDATE"
 
 
-def _statement(target: Target, before: Image | None, after: Image | None) -> str:
+def _statement(target: StartedTarget, before: Image | None, after: Image | None) -> str:
     table = qualified(*target.target)
     values = {column: after[name] for column, name in target.copied.items() if after and name in after}
     if before is None:

@@ -11,7 +11,7 @@ from asnutil.messages import engines as msg
 from asnutil.sandbox.engines.engine import lsn, utc_stamp
 from asnutil.sandbox.engines.sources import StartedSource, Unfit, selected
 from asnutil.sandbox.engines.store import queue_name
-from asnutil.sandbox.engines.targets import AUDIT_COLUMNS, Target, Writing
+from asnutil.sandbox.engines.targets import AUDIT_COLUMNS, StartedTarget, Writing
 
 if TYPE_CHECKING:
     from asnutil.sandbox.engines.apply import Apply
@@ -20,11 +20,11 @@ COMPLETE = "ASN7606I"  # the STATE_INFO of a target whose load is over and whose
 LOADING = ("L", "E", "D", "F")
 
 
-def spill_queue(apply: "Apply", target: Target) -> str:
+def spill_queue(apply: "Apply", target: StartedTarget) -> str:
     return queue_name(apply.address.server, target.recvq, "spill", target.name)
 
 
-def spill(apply: "Apply", target: Target, state: str, why: Note) -> Target:
+def spill(apply: "Apply", target: StartedTarget, state: str, why: Note) -> StartedTarget:
     """From now on its changes wait on a spill queue."""
     name = f"IBMQREP.SPILL.MODELQ.{apply.now}"
     while apply.select("SPILLQS", SPILLQ=name):
@@ -34,13 +34,13 @@ def spill(apply: "Apply", target: Target, state: str, why: Note) -> Target:
     return apply.move(target, state, why, SPILLQ=name)
 
 
-def drop_spill_queue(apply: "Apply", target: Target) -> None:
+def drop_spill_queue(apply: "Apply", target: StartedTarget) -> None:
     apply.store.remove(spill_queue(apply, target))
     apply.delete("SPILLQS", **target.where)
     apply.update("TARGETS", target.where, SPILLQ=None)
 
 
-def begin(apply: "Apply", target: Target, phase: str) -> None:
+def begin(apply: "Apply", target: StartedTarget, phase: str) -> None:
     state = "L" if phase == "I" else "E"
     spill(apply, target, state, msg.SUBSCRIPTION_STATE(name=target.name, state=state))
     for key in catalog.foreign_keys(apply.db):
@@ -48,7 +48,7 @@ def begin(apply: "Apply", target: Target, phase: str) -> None:
             _suspend(apply, target, key, phase)
 
 
-def _suspend(apply: "Apply", target: Target, key: ForeignKey, phase: str) -> None:
+def _suspend(apply: "Apply", target: StartedTarget, key: ForeignKey, phase: str) -> None:
     apply.db.execute(ddl.drop_foreign_key(key))
     apply.insert(
         "SAVERI",
@@ -61,7 +61,7 @@ def _suspend(apply: "Apply", target: Target, key: ForeignKey, phase: str) -> Non
     )
 
 
-def copy(apply: "Apply", target: Target) -> None:
+def copy(apply: "Apply", target: StartedTarget) -> None:
     """The automatic load, which replaces the table's rows."""
     source, writing = StartedSource(**target.source), Writing(apply.db, target)
     audit = dict.fromkeys(AUDIT_COLUMNS)
@@ -85,7 +85,7 @@ def copy(apply: "Apply", target: Target) -> None:
     apply.tell(target.recvq, "loaded", name=target.name, sub_id=source.sub_id)
 
 
-def end(apply: "Apply", target: Target) -> None:
+def end(apply: "Apply", target: StartedTarget) -> None:
     """The spill queue is empty."""
     drop_spill_queue(apply, target)
     apply.move(target, "A", msg.AWAITING_CONSTRAINTS(name=target.name))

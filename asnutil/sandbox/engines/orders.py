@@ -11,7 +11,7 @@ from asnutil.sandbox.engines import loads
 from asnutil.sandbox.engines.engine import FOLLOW, local_stamp
 from asnutil.sandbox.engines.sources import Unfit
 from asnutil.sandbox.engines.store import QueuedMessage
-from asnutil.sandbox.engines.targets import Target
+from asnutil.sandbox.engines.targets import StartedTarget
 
 if TYPE_CHECKING:
     from asnutil.sandbox.engines.apply import Apply
@@ -41,7 +41,7 @@ def obey(apply: "Apply", recvq: str, message: QueuedMessage) -> None:
             _loaded(apply, target)
 
 
-def _loaded(apply: "Apply", target: Target) -> None:
+def _loaded(apply: "Apply", target: StartedTarget) -> None:
     apply.move(target, "F", msg.SUBSCRIPTION_STATE(name=target.name, state="F"))
 
 
@@ -70,7 +70,7 @@ def _missed_start(apply: "Apply", recvq: str, source: Record) -> bool:
     return bool(source["sub_id"]) and any(row["SUB_ID"] != source["sub_id"] for row in rows)
 
 
-def _checked(apply: "Apply", recvq: str, source: Record) -> Target:
+def _checked(apply: "Apply", recvq: str, source: Record) -> StartedTarget:
     target = apply.read_target(recvq, source["name"], source)
     table = apply.db.table(target.target)
     if not table:
@@ -99,7 +99,7 @@ def _start(apply: "Apply", recvq: str, source: Record, following: bool) -> None:
         loads.begin(apply, target, source["load_phase"])
 
 
-def _add_column(apply: "Apply", target: Target, name: str, definition: str) -> None:
+def _add_column(apply: "Apply", target: StartedTarget, name: str, definition: str) -> None:
     table = apply.db.table(target.target)
     if table and name not in table.columns:
         apply.db.execute(f"ALTER TABLE {qualified(*target.target)} ADD COLUMN {identifier(name)} {definition}")
@@ -109,7 +109,7 @@ def _add_column(apply: "Apply", target: Target, name: str, definition: str) -> N
         apply.insert("TRG_COLS", **target.where, **names, TARGET_COLNO=number, IS_KEY="N", MAPPING_TYPE="R")
 
 
-def _set_key(apply: "Apply", target: Target, key: list[str], following: bool) -> None:
+def _set_key(apply: "Apply", target: StartedTarget, key: list[str], following: bool) -> None:
     for column, name in target.copied.items():
         apply.update("TRG_COLS", target.where | {"TARGET_COLNAME": column}, IS_KEY="Y" if name in key else "N")
     if not following:
@@ -117,7 +117,7 @@ def _set_key(apply: "Apply", target: Target, key: list[str], following: bool) ->
         follow(apply, target, "REDEFINE_REPL_KEY", *(here.get(name, name) for name in key))
 
 
-def follow(apply: "Apply", target: Target, subtype: str, *columns: str) -> None:
+def follow(apply: "Apply", target: StartedTarget, subtype: str, *columns: str) -> None:
     """Of a bidirectional pair, the way back does as its partner did. Its Q Capture has this server and schema."""
     if not target.subgroup or not apply.control_table("SUBS"):
         return

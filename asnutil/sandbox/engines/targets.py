@@ -20,7 +20,7 @@ AUDIT_COLUMNS = tuple(
 )
 
 
-class Target(NamedTuple):
+class StartedTarget(NamedTuple):
     name: str
     recvq: str
     state: str
@@ -50,7 +50,7 @@ class Target(NamedTuple):
         return self.owner, self.table
 
 
-def target_from(row: Record, columns: list[Record], source: Record) -> Target:
+def target_from(row: Record, columns: list[Record], source: Record) -> StartedTarget:
     """From its row in IBMQREP_TARGETS and those in IBMQREP_TRG_COLS."""
     if row["TARGET_TYPE"] not in (USER_TABLE, CCD):
         raise Unfit(f"the stand-in does not do TARGET_TYPE {row['TARGET_TYPE']}")
@@ -60,7 +60,7 @@ def target_from(row: Record, columns: list[Record], source: Record) -> Target:
     def mapped(*kinds: str | None) -> dict[str, str]:
         return {c["TARGET_COLNAME"]: c["SOURCE_COLNAME"] for c in columns if c["MAPPING_TYPE"] in kinds}
 
-    target = Target(
+    target = StartedTarget(
         name=row["SUBNAME"],
         recvq=row["RECVQ"],
         state=row["STATE"],
@@ -93,7 +93,7 @@ def target_from(row: Record, columns: list[Record], source: Record) -> Target:
 class Writing:
     """Writes changes to one target. `audit` holds the audit values of the change in hand."""
 
-    def __init__(self, db: SandboxDatabase, target: Target) -> None:
+    def __init__(self, db: SandboxDatabase, target: StartedTarget) -> None:
         self.db, self.target, self.table = db, target, qualified(*target.target)
 
     def mapped(self, image: Image) -> Image:
