@@ -11,7 +11,7 @@ from asnutil.db2.database import Record
 from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
 from asnutil.sandbox.engines import loads, orders
-from asnutil.sandbox.engines.applying import Halt, Transaction
+from asnutil.sandbox.engines.applying import ArrivedTransaction, Halt
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
 from asnutil.sandbox.engines.store import QueuedMessage, queue_name
@@ -270,7 +270,7 @@ class Apply(StandIn):
         counts = dict(queue.counts)
         try:
             with self.store.atomic(), self.db.atomic():
-                Transaction(self, recvq, message, spilled).run()
+                ArrivedTransaction(self, recvq, message, spilled).run()
         except Halt as halt:
             queue.counts = counts
             self.forget()

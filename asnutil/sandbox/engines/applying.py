@@ -36,7 +36,7 @@ class Halt(Exception):
         self.action, self.why, self.exception = action, why, exception
 
 
-class Transaction:
+class ArrivedTransaction:
     def __init__(self, apply: "Apply", recvq: str, message: QueuedMessage, spilled: bool = False) -> None:
         self.apply, self.recvq, self.message, self.spilled = apply, recvq, message, spilled
         self.body, self.counts = message.body, apply.queues[recvq].counts
