@@ -155,7 +155,7 @@ class SandboxDatabase:
     def commits(self, after: int, limit: int) -> list[log.Commit]:
         return log.commits(self._sqlite, after, limit)
 
-    def changes(self, commit: log.Commit) -> Iterator[log.Change]:
+    def changes(self, commit: log.Commit) -> Iterator[log.LoggedChange]:
         return log.changes(self._sqlite, commit)
 
     def _check_lock(self, table: Name) -> None:

@@ -40,7 +40,7 @@ class Commit(NamedTuple):
     writer: Writer
 
 
-class Change(NamedTuple):
+class LoggedChange(NamedTuple):
     table: Name
     before: Image | None  # None for an insert
     after: Image | None  # None for a delete
@@ -167,10 +167,10 @@ def commits(sqlite: sqlite3.Connection, after: int, limit: int) -> list[Commit]:
     return [Commit(position, began, first, last, Writer(*writer)) for position, began, first, last, *writer in rows]
 
 
-def changes(sqlite: sqlite3.Connection, transaction: Commit) -> Iterator[Change]:
+def changes(sqlite: sqlite3.Connection, transaction: Commit) -> Iterator[LoggedChange]:
     sql = "SELECT schema, name, before, after, by_rule FROM log WHERE number BETWEEN ? AND ?"
     for schema, name, before, after, by_rule in sqlite.execute(sql, (transaction.first, transaction.last)):
         if after and after.startswith("["):
-            yield Change((schema, name), None, None, columns=decode(after))
+            yield LoggedChange((schema, name), None, None, columns=decode(after))
         else:
-            yield Change((schema, name), before and decode(before), after and decode(after), bool(by_rule))
+            yield LoggedChange((schema, name), before and decode(before), after and decode(after), bool(by_rule))

@@ -241,7 +241,9 @@ class Capture(StandIn):
                 return True
         return False
 
-    def _publish(self, source: StartedSource, change: log.Change, commit: log.Commit, messages: dict[str, int]) -> None:
+    def _publish(
+        self, source: StartedSource, change: log.LoggedChange, commit: log.Commit, messages: dict[str, int]
+    ) -> None:
         queue = self.queues[source.sendq]
         before, after = selected(source, self.db, change.before), selected(source, self.db, change.after)
         repeated = change.by_rule and (source.ignores_set_null if change.after else source.ignores_cascades)
