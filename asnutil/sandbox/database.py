@@ -45,11 +45,11 @@ class _Translation(NamedTuple):
 
 
 def connect(sandbox: str, name: str, user: str = USER) -> "SandboxDatabase":
-    return SandboxDatabase(name, files.find(sandbox, name), SandboxClock(sandbox), log.Writer(user))
+    return SandboxDatabase(name, files.find(sandbox, name), SandboxClock(sandbox), log.Committer(user))
 
 
 class SandboxDatabase:
-    def __init__(self, name: str, path: str, clock: SandboxClock, writer: log.Writer) -> None:
+    def __init__(self, name: str, path: str, clock: SandboxClock, writer: log.Committer) -> None:
         self.writer, self._clock, self._began = writer, clock, 0
         self._context, self.version = files.open_file(path, name)
         self.name, self.platform, self.server = name, self._context.platform, self._context.server

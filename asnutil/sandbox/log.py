@@ -24,7 +24,7 @@ _COLUMNS_PER_CALL = 60  # a function of SQLite takes 127 arguments
 Image = dict[str, Any]  # a row's values, by column
 
 
-class Writer(NamedTuple):
+class Committer(NamedTuple):
     """Who made a transaction."""
 
     authid: str
@@ -37,7 +37,7 @@ class Commit(NamedTuple):
     began: int
     first: int  # the numbers of its changes
     last: int
-    writer: Writer
+    writer: Committer
 
 
 class LoggedChange(NamedTuple):
@@ -131,7 +131,7 @@ def by_delete_rules(sqlite: sqlite3.Connection) -> Iterator[None]:
     sqlite.execute("UPDATE log SET by_rule = 1 WHERE number > ?", (since,))
 
 
-def commit(sqlite: sqlite3.Connection, began: int, now: int, writer: Writer) -> None:
+def commit(sqlite: sqlite3.Connection, began: int, now: int, writer: Committer) -> None:
     """Give the open transaction its commit record, if it has logged anything."""
     end, logged = _last_commit(sqlite)
     last = newest(sqlite)
@@ -164,7 +164,7 @@ def end(sqlite: sqlite3.Connection) -> int:
 
 def commits(sqlite: sqlite3.Connection, after: int, limit: int) -> list[Commit]:
     rows = sqlite.execute("SELECT * FROM commits WHERE position > ? ORDER BY position LIMIT ?", (after, limit))
-    return [Commit(position, began, first, last, Writer(*writer)) for position, began, first, last, *writer in rows]
+    return [Commit(position, began, first, last, Committer(*writer)) for position, began, first, last, *writer in rows]
 
 
 def changes(sqlite: sqlite3.Connection, transaction: Commit) -> Iterator[LoggedChange]:

@@ -18,7 +18,7 @@ from asnutil.messages import engines as msg
 from asnutil.sandbox.clock import SECOND, SandboxClock, local_time
 from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.store import EngineId, Store
-from asnutil.sandbox.log import Writer, decode, encode
+from asnutil.sandbox.log import Committer, decode, encode
 
 MILLISECOND = SECOND // 1000
 BATCH = 500  # transactions in one step
@@ -127,7 +127,7 @@ class StandIn:
             with self.store.atomic():
                 if self.store.memory(self.address) != self._stored:  # another job has given it a turn
                     self.recall()
-                self.db.writer = Writer(f"ASN{self.side.name}", f"ASN{self.side.name}")
+                self.db.writer = Committer(f"ASN{self.side.name}", f"ASN{self.side.name}")
                 yield
                 self.db.commit()
                 queues = {name: vars(queue) for name, queue in self.memory.queues.items()}
