@@ -15,7 +15,7 @@ from asnutil.sandbox import files, log, storage
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.context import USER
-from asnutil.sandbox.sql.dml import Change, Changes, complete
+from asnutil.sandbox.sql.dml import Changes, TranslatedChange, complete
 from asnutil.sandbox.sql.functions.aggregates import DecimalSum
 from asnutil.sandbox.sql.queries import Queries
 from asnutil.sandbox.sql.reader import Reader
@@ -40,7 +40,7 @@ class _Translation(NamedTuple):
     sql: str
     markers: int
     items: Sequence[Expr] = ()
-    change: Change | None = None
+    change: TranslatedChange | None = None
     draws: bool = False  # a query with NEXT VALUE FOR
 
 

@@ -20,7 +20,7 @@ from asnutil.sandbox.subsystem import Subsystem
 _DEFAULT = Expr("", DataType("DEFAULT"))
 
 
-class Change(NamedTuple):
+class TranslatedChange(NamedTuple):
     target: Name
     sql: str
     # What the SQL returns: the watched columns of each row that it changed, or whole rows to be put in place.
@@ -28,7 +28,7 @@ class Change(NamedTuple):
     watched: Sequence[str] = ()  # the columns at either end of a foreign key
 
 
-def complete(subsystem: Subsystem, change: Change, cursor: sqlite3.Cursor) -> int:
+def complete(subsystem: Subsystem, change: TranslatedChange, cursor: sqlite3.Cursor) -> int:
     """Do what remains once the change's SQL has been started, and give the number of rows that it affected."""
     if not change.returns:
         return cursor.rowcount
@@ -61,7 +61,7 @@ def _replace(subsystem: Subsystem, relation: Relation, rows: list[tuple[object, 
 
 
 class Changes(Queries):
-    def change(self) -> Change:
+    def change(self) -> TranslatedChange:
         verb = self.expect("INSERT INTO", "UPDATE", "DELETE FROM")
         target = self.subsystem.ready_for_rows(self.relation(self.qualified()))
         watched = integrity.watched_columns(self.subsystem, target)
@@ -111,7 +111,7 @@ class Changes(Queries):
                 assigned[column.name] = self.context.assign(given, column).sql
         return assigned
 
-    def _insert(self, target: Relation, watched: Sequence[str]) -> Change:
+    def _insert(self, target: Relation, watched: Sequence[str]) -> TranslatedChange:
         every = target.table.columns
         columns = self._columns(target, [] if self.at_query() else self.names()) or list(every.values())
         given = frozenset(column.name for column in columns)
@@ -136,8 +136,8 @@ class Changes(Queries):
         into = f"INSERT INTO {table_name(target.key)} ({', '.join(map(stored_name, names))})"
         sql = f"{into} {self._with_computed(target, names, rows)}"
         if target.foreign_keys and watched:
-            return Change(target.key, sql + _returning(watched), "inserted", watched)
-        return Change(target.key, sql)
+            return TranslatedChange(target.key, sql + _returning(watched), "inserted", watched)
+        return TranslatedChange(target.key, sql)
 
     def _with_computed(self, target: Relation, names: Sequence[str], rows: str) -> str:
         """The same rows, with the values of the columns that are generated from the others."""
@@ -152,13 +152,13 @@ class Changes(Queries):
         """SQLite goes row by row, so a subquery could see rows that the statement has changed."""
         return "SELECT" in self.texts
 
-    def _delete(self, target: Relation, watched: Sequence[str]) -> Change:
+    def _delete(self, target: Relation, watched: Sequence[str]) -> TranslatedChange:
         table, where = f"{table_name(target.key)} AS t0", self.where()
         if self._has_subquery():
             where = f" WHERE {ROW_ID} IN (SELECT t0.{ROW_ID} FROM {table}{where})"
         if watched:
-            return Change(target.key, f"DELETE FROM {table}{where}{_returning(watched)}", "deleted", watched)
-        return Change(target.key, f"DELETE FROM {table}{where}")
+            return TranslatedChange(target.key, f"DELETE FROM {table}{where}{_returning(watched)}", "deleted", watched)
+        return TranslatedChange(target.key, f"DELETE FROM {table}{where}")
 
     def _assignments(self) -> tuple[list[str], list[Expr]]:
         names: list[str] = []
@@ -174,7 +174,7 @@ class Changes(Queries):
         self.listed(assignment)
         return names, row
 
-    def _update(self, target: Relation, watched: Sequence[str]) -> Change:
+    def _update(self, target: Relation, watched: Sequence[str]) -> TranslatedChange:
         names, row = self._assignments()
         stamps = [name for name in on_update(target) if name not in names]
         assigned = self._assigned(target, self._columns(target, names + stamps), row + [_DEFAULT] * len(stamps))
@@ -183,11 +183,11 @@ class Changes(Queries):
         keys = {name for each in target.indexes if each.definition.unique for name in each.definition.columns}
         if keys.union(watched).isdisjoint(names) and not target.expressions and not self._has_subquery():
             settings = ", ".join(f"{stored_name(name)} = {value}" for name, value in assigned.items())
-            return Change(target.key, f"UPDATE {table} SET {settings}{where}")
+            return TranslatedChange(target.key, f"UPDATE {table} SET {settings}{where}")
         every = [ROW_ID, *target.table.columns]
         values = ", ".join(assigned.get(name, f"t0.{stored_name(name)}") for name in every)
         rows = self._with_computed(target, every, f"SELECT {values} FROM {table}{where}")
-        return Change(target.key, rows, "replacements", watched)
+        return TranslatedChange(target.key, rows, "replacements", watched)
 
 
 def _returning(names: Sequence[str]) -> str:
