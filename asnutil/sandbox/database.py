@@ -18,7 +18,7 @@ from asnutil.sandbox.sql.context import USER
 from asnutil.sandbox.sql.dml import Changes, TranslatedChange, complete
 from asnutil.sandbox.sql.functions.aggregates import DecimalSum
 from asnutil.sandbox.sql.queries import Queries
-from asnutil.sandbox.sql.reader import Reader
+from asnutil.sandbox.sql.reader import SqlReader
 from asnutil.sandbox.sql.typed_sql import UNTYPED, Expr
 from asnutil.sandbox.subsystem import Subsystem
 
@@ -75,7 +75,7 @@ class SandboxDatabase:
                 self._cursors.add(cursor)
                 return Result(tuple(name for name, _ in _described(query)), self._rows(cursor))
             if verb == "TRUNCATE":
-                result = self.execute(_as_delete(reader := Reader(sql)))
+                result = self.execute(_as_delete(reader := SqlReader(sql)))
                 if reader.tokens[reader.at - 1].text == "IMMEDIATE":  # which no ROLLBACK undoes
                     self.commit()
                 return result
@@ -94,7 +94,7 @@ class SandboxDatabase:
                 with self._writing(), self._subsystem.redefining(self._altered(sql, verb)):
                     ddl.run(self._subsystem, sql)
             else:
-                self._control(Reader(sql))
+                self._control(SqlReader(sql))
             return Result((), ())
 
     def describe(self, sql: str) -> list[tuple[str, DataType | None]]:
@@ -179,7 +179,7 @@ class SandboxDatabase:
         return next(_FIRST.finditer(sql))[1].upper()
 
     def _altered(self, sql: str, verb: str) -> Name | None:
-        if verb in ("ALTER", "RENAME") and (reader := Reader(sql)).take("ALTER TABLE", "RENAME TABLE", "RENAME"):
+        if verb in ("ALTER", "RENAME") and (reader := SqlReader(sql)).take("ALTER TABLE", "RENAME TABLE", "RENAME"):
             schema, name = reader.qualified()
             return schema or self._context.schema, name
         return None
@@ -232,7 +232,7 @@ class SandboxDatabase:
             while rows := cursor.fetchmany(500):
                 yield from rows
 
-    def _control(self, reader: Reader) -> None:
+    def _control(self, reader: SqlReader) -> None:
         verb = reader.expect("COMMIT", "ROLLBACK", "LOCK TABLE", "SET", "CALL", "MERGE", "SAVEPOINT")
         if verb in ("COMMIT", "ROLLBACK"):
             reader.take("WORK")
@@ -251,7 +251,7 @@ class SandboxDatabase:
         else:
             raise unsupported(verb)
 
-    def _set(self, reader: Reader) -> None:
+    def _set(self, reader: SqlReader) -> None:
         reader.take("CURRENT", "SYSIBM .")
         register = reader.expect("SQLID", "SCHEMA", "PATH", "DEGREE", *_REGISTERS[self.platform])
         reader.take("=")
@@ -271,14 +271,14 @@ class SandboxDatabase:
                     context.sqlid = value[0]
         reader.end()
 
-    def _call(self, reader: Reader) -> None:
+    def _call(self, reader: SqlReader) -> None:
         procedure = reader.qualified()
         if procedure not in (("SYSPROC", "ADMIN_CMD"), ("", "ADMIN_CMD")) or self.platform != "luw":
             raise unsupported(f"the procedure {'.'.join(filter(None, procedure))}")
         argument = Queries(self._subsystem, " ".join(token.text for token in reader.tokens[reader.at :]))
         text = argument.context.text(argument.enclosed(argument.value)).sql
         argument.end()
-        command = Reader(str(self._sqlite.execute(f"SELECT {text}").fetchall()[0][0]))
+        command = SqlReader(str(self._sqlite.execute(f"SELECT {text}").fetchall()[0][0]))
         reorg = command.expect("REORG TABLE", "RUNSTATS ON TABLE") == "REORG TABLE"
         schema, name = command.qualified()
         with self._writing():
@@ -361,7 +361,7 @@ class SandboxDatabase:
         return Rejected(-904, f"{self._path} is damaged or unavailable: {text}")
 
 
-def _as_delete(reader: Reader) -> str:
+def _as_delete(reader: SqlReader) -> str:
     reader.expect("TRUNCATE TABLE", "TRUNCATE")
     name = qualified(*reader.qualified())
     while reader.take("DROP STORAGE", "REUSE STORAGE", "IGNORE DELETE TRIGGERS", "IMMEDIATE"):
@@ -370,7 +370,7 @@ def _as_delete(reader: Reader) -> str:
     return f"DELETE FROM {name}"
 
 
-def _setting(reader: Reader) -> str:
+def _setting(reader: SqlReader) -> str:
     if reader.take("USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_USER"):
         return USER
     return reader.string().rstrip() if reader.next.kind == "STRING" else reader.name()

@@ -15,7 +15,7 @@ from asnutil.sandbox.sql.durations import DURATION, UNITS, labeled
 from asnutil.sandbox.sql.functions import FUNCTIONS
 from asnutil.sandbox.sql.functions.aggregates import AGGREGATES
 from asnutil.sandbox.sql.functions.dates import current
-from asnutil.sandbox.sql.reader import Reader
+from asnutil.sandbox.sql.reader import SqlReader
 from asnutil.sandbox.sql.typed_sql import BIGINT, CONDITION, INTEGER, NULL, ROW, UNTYPED, Expr, constant
 from asnutil.sandbox.sql.values import DATETIMES, is_binary
 
@@ -32,7 +32,7 @@ _KEYWORDS = ("?", "NULL", "TRUE", "FALSE", "CASE", "CAST (", "CURRENT", *_SEQUEN
 _NO_COLUMNS = {"FROM", "WHERE", "SELECT", "AND", "OR", "THEN", "WHEN", "ELSE", "END", "DEFAULT", "ALL", "ANY"}
 
 
-class Expressions(Reader, ABC):
+class Expressions(SqlReader, ABC):
     def __init__(self, context: Context, sql: str) -> None:
         super().__init__(sql)
         self.context = context

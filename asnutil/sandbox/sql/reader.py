@@ -4,7 +4,7 @@ from asnutil.db2.token_reader import END, TokenReader
 from asnutil.sandbox.errors import Rejected
 
 
-class Reader(TokenReader):
+class SqlReader(TokenReader):
     def unexpected(self) -> Rejected:
         if self.next is END:
             return Rejected(-104, "the statement is not complete")
