@@ -32,7 +32,7 @@ _TABLE_FUNCTIONS = {
 _SET_OPERATORS = ("UNION ALL", "UNION", "EXCEPT", "INTERSECT")
 
 
-class Source(NamedTuple):
+class FromTable(NamedTuple):
     """A table of a FROM clause."""
 
     name: Name  # as it may qualify a column
@@ -57,7 +57,7 @@ class Queries(Expressions):
         super().__init__(subsystem.context, sql)
         self.subsystem, self.schema = subsystem, schema or subsystem.context.schema
         self.numbers = numbers or count(1)
-        self.scopes: list[list[Source]] = []
+        self.scopes: list[list[FromTable]] = []
         self.filters: list[str] = []  # what the table functions of this FROM clause add to its WHERE
         self.named: dict[str, tuple[str, Sequence[Expr]]] = {}  # by WITH
         self.drawn: dict[Name, int] = {}  # the sequences of this row, and where each is named
@@ -95,7 +95,7 @@ class Queries(Expressions):
         self.add_source(name, columns, prefix)
 
     def add_source(self, name: Name, columns: Sequence[Expr], prefix: str) -> None:
-        source = Source(name, {}, [column._replace(sql=f"{prefix}.{column.sql}") for column in columns])
+        source = FromTable(name, {}, [column._replace(sql=f"{prefix}.{column.sql}") for column in columns])
         for column in source.ordered:
             source.columns.setdefault(column.name, []).append(column)
         self.scopes[-1].append(source)
@@ -349,10 +349,10 @@ def _results(select: Select) -> list[Expr]:
     return [item._replace(sql=f"c{n}") for n, item in enumerate(select.items)]
 
 
-def _matching(scope: list[Source], qualifiers: list[str]) -> list[Source]:
+def _matching(scope: list[FromTable], qualifiers: list[str]) -> list[FromTable]:
     return [source for source in scope if not qualifiers or list(source.name[-len(qualifiers) :]) == qualifiers]
 
 
-def _nullable(source: Source) -> Source:
+def _nullable(source: FromTable) -> FromTable:
     columns = {name: [c._replace(nullable=True) for c in same] for name, same in source.columns.items()}
-    return Source(source.name, columns, [column._replace(nullable=True) for column in source.ordered])
+    return FromTable(source.name, columns, [column._replace(nullable=True) for column in source.ordered])
