@@ -34,7 +34,7 @@ def main(job: Job) -> None:
     given, report = job.parameters, job.report
     source = job.files.shown(given[CONFIG])
     settings = config.read(job.files.read(given[CONFIG]), source)
-    site = rules.Surroundings(given.get(CONNECTION), given.get(MAINT_USER), given.get(TWO_WAY), given.get(OPTIONAL_DB))
+    site = rules.AgentSite(given.get(CONNECTION), given.get(MAINT_USER), given.get(TWO_WAY), given.get(OPTIONAL_DB))
     report.say(msg.READ(count=len(settings.settings), name=source), *rules.check(settings, site))
     report.result["settings"] = list(settings.settings)
     if not site.db:

@@ -16,7 +16,7 @@ _RANGES = {
 }
 
 
-class Surroundings(NamedTuple):
+class AgentSite(NamedTuple):
     """What the file does not say. None is unknown."""
 
     connection: tuple[str, str] | None  # data server and database, as in create connection
@@ -25,7 +25,7 @@ class Surroundings(NamedTuple):
     db: str | None
 
 
-def check(config: Config, site: Surroundings) -> Iterator[Message]:
+def check(config: Config, site: AgentSite) -> Iterator[Message]:
     yield from config.problems
     yield from _required(config)
     yield from _values(config)
@@ -71,7 +71,7 @@ def _missed_ranges(name: str, value: str) -> str:
     return " and ".join(missed)
 
 
-def _maintenance_user(config: Config, site: Surroundings) -> Iterator[Message]:
+def _maintenance_user(config: Config, site: AgentSite) -> Iterator[Message]:
     if config.value("LTM_process_maint_uid_trans") == "Y" and site.two_way is not False:
         loop = msg.LOOP if site.two_way else msg.MAYBE_LOOP
         yield loop(line=config.settings["LTM_process_maint_uid_trans"].line)
@@ -85,7 +85,7 @@ def _maintenance_user(config: Config, site: Surroundings) -> Iterator[Message]:
         yield msg.SAME_USER(line=config.settings["RS_user"].line)
 
 
-def _source(config: Config, site: Surroundings) -> Iterator[Message]:
+def _source(config: Config, site: AgentSite) -> Iterator[Message]:
     if site.connection is None:
         yield msg.NOT_CHECKED(what="whether RS_source_ds and RS_source_db match the connection", keyword="CONNECTION")
         value = config.value("RS_source_db")
