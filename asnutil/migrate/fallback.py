@@ -20,7 +20,7 @@ from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, in_transit, target
 from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, Options, Work, assemble
-from asnutil.migrate.values import Change, queue_rows, to_parameters, to_queues
+from asnutil.migrate.values import ValueChange, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
 
@@ -104,7 +104,7 @@ def _lower(held: Level | None, level: Level) -> Level | None:
     return min(held, level) if held else None
 
 
-def _capped(control: Control, held: dict[str, Level | None], level: Level) -> list[Change]:
+def _capped(control: Control, held: dict[str, Level | None], level: Level) -> list[ValueChange]:
     return to_parameters(control, {column: str(level) for column, now in held.items() if now and now > level})
 
 

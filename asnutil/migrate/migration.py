@@ -19,7 +19,7 @@ from asnutil.migrate.differences import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Reversible, Storage, renames
 from asnutil.migrate.target import Knowledge
-from asnutil.migrate.values import LEVEL_COLUMNS, Change
+from asnutil.migrate.values import LEVEL_COLUMNS, ValueChange
 
 
 class Options(NamedTuple):
@@ -31,7 +31,7 @@ class Work(NamedTuple):
     """What a migration is to do, before it is put in order."""
 
     gaps: Sequence[Gap] = ()
-    changes: Sequence[Change] = ()
+    changes: Sequence[ValueChange] = ()
     new_row: Record | None = None  # of parameters, for new tables
     defaults: Sequence[Reversible] = ()  # of columns, which change with the level
     unreorganised: Sequence[str] = ()  # tables that an earlier script left in need of a REORG

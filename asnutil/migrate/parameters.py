@@ -15,7 +15,7 @@ from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, guard
 from asnutil.messages import AsnError, Message, nearest
 from asnutil.messages import parameters as msg
 from asnutil.migrate import values
-from asnutil.migrate.values import LEVEL_COLUMNS, Change
+from asnutil.migrate.values import LEVEL_COLUMNS, ValueChange
 
 _LEVELS = (*LEVEL_COLUMNS, "POSSIBLE_LEVEL")
 _HIGHEST = {"SMALLINT": 2**15 - 1, "INTEGER": 2**31 - 1, "BIGINT": 2**63 - 1}
@@ -51,7 +51,7 @@ def unusual(control: Control) -> list[Parameter]:
     return found
 
 
-def changes(control: Control, wanted: Mapping[str, Typed]) -> list[Change]:
+def changes(control: Control, wanted: Mapping[str, Typed]) -> list[ValueChange]:
     """All that is wrong with them is refused together."""
     columns, row, refusals = _columns(control), {}, []
     for name, typed in wanted.items():
@@ -65,7 +65,7 @@ def changes(control: Control, wanted: Mapping[str, Typed]) -> list[Change]:
     return values.to_parameters(control, row)
 
 
-def plan(control: Control, wanted: list[Change]) -> Plan:
+def plan(control: Control, wanted: list[ValueChange]) -> Plan:
     db, here = control.db, identity(control)
     if not wanted:
         return Plan(db, f"{control}: nothing to do.", [])
@@ -77,7 +77,7 @@ def plan(control: Control, wanted: list[Change]) -> Plan:
     return Plan(db, f"Changes parameters of {control}.", [*steps, COMMIT], undo, note, risks)
 
 
-def to_take_effect(control: Control, wanted: list[Change]) -> Iterator[Message]:
+def to_take_effect(control: Control, wanted: list[ValueChange]) -> Iterator[Message]:
     """An engine reads its table only when it starts."""
     side = control.side
     at_once = [change for change in wanted if change.column in _CHGPARMS[side.name] and change.new is not None]

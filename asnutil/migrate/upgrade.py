@@ -17,7 +17,7 @@ from asnutil.migrate.migration import Migration, Options, Planner, Work, assembl
 from asnutil.migrate.obstacles import waiting_for_reorg
 from asnutil.migrate.repairs import Reversible, new_default
 from asnutil.migrate.target import Knowledge, WantedLevel
-from asnutil.migrate.values import Change, queue_rows, queues_by, to_parameters, to_queues
+from asnutil.migrate.values import ValueChange, queue_rows, queues_by, to_parameters, to_queues
 
 AFTERWARDS = (
     "Once the tables are migrated: verify (ASNV1140), bind (ASNQBNDL, on z/OS), switch to the new code, and start."
@@ -141,7 +141,7 @@ def _may_fall_back(control: Control, stored: Levels, after: Levels, definition: 
     return conditions
 
 
-def _queue_levels(control: Control, stored: Levels, after: Levels, queues: list[Record]) -> list[Change]:
+def _queue_levels(control: Control, stored: Levels, after: Levels, queues: list[Record]) -> list[ValueChange]:
     if after.arch < V1140:
         return []
     left_over = stored.arch < V1140
@@ -151,7 +151,7 @@ def _queue_levels(control: Control, stored: Levels, after: Levels, queues: list[
     return to_queues(control, unset if left_over else [], None)
 
 
-def _levels(control: Control, stored: Levels, after: Levels) -> list[Change]:
+def _levels(control: Control, stored: Levels, after: Levels) -> list[ValueChange]:
     values: dict[str, object] = {"ARCH_LEVEL": after.arch.arch}
     if after.tables != stored.tables:
         values["CONTROL_TABLES_LEVEL"] = str(after.tables)
@@ -162,7 +162,7 @@ def _levels(control: Control, stored: Levels, after: Levels) -> list[Change]:
     return to_parameters(control, values)
 
 
-def _settings(control: Control, stored: Levels, after: Levels, definition: Definition) -> Iterator[Change]:
+def _settings(control: Control, stored: Levels, after: Levels, definition: Definition) -> Iterator[ValueChange]:
     """IBM's other value changes. Each happens once: when the active level passes the one that brings it."""
     parms = control.side.parms
     for setting in value_changes("set", control.db.platform, stored.active, after.active):
@@ -173,14 +173,16 @@ def _settings(control: Control, stored: Levels, after: Levels, definition: Defin
         new = _as_value(setting.new)
         if old is not None and setting.old in (None, str(old)) and old != new:
             hazard = f"{column.name} was {old}. IBM's migration to {setting.level} sets it to {new}."
-            yield Change(column.name, old, new, hazards=(hazard,))
+            yield ValueChange(column.name, old, new, hazards=(hazard,))
 
 
 def _as_value(text: str | None) -> object:
     return int(text) if text and text.isdigit() else text and text.strip("'")
 
 
-def _scaled(control: Control, stored: Levels, after: Levels, queues: list[Record]) -> tuple[list[Change], list[str]]:
+def _scaled(
+    control: Control, stored: Levels, after: Levels, queues: list[Record]
+) -> tuple[list[ValueChange], list[str]]:
     """Values whose unit changes, and conditions on the others. No catalog shows this, so it commits with the level."""
     changes, conditions = [], []
     for scaling in value_changes("times", control.db.platform, stored.active, after.active):
@@ -189,7 +191,7 @@ def _scaled(control: Control, stored: Levels, after: Levels, queues: list[Record
         hazard = f"From {scaling.level}, {scaling.column} has a unit that is {scaling.new} times smaller."
         for old, names in queues_by(control, queues, scaling.column).items():
             if isinstance(old, int) and old:
-                changes.append(Change(scaling.column, old, old * int(scaling.new), names, (hazard,)))
+                changes.append(ValueChange(scaling.column, old, old * int(scaling.new), names, (hazard,)))
             else:
                 conditions.append(count_is(control.name(scaling.table), len(names), equals(scaling.column, old)))
     return changes, conditions

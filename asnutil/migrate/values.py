@@ -12,7 +12,7 @@ from asnutil.messages import some
 LEVEL_COLUMNS = ("ARCH_LEVEL", "COMPATIBILITY", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL")
 
 
-class Change(NamedTuple):
+class ValueChange(NamedTuple):
     column: str
     old: object
     new: object
@@ -23,23 +23,25 @@ class Change(NamedTuple):
     def is_level(self) -> bool:
         return self.column in LEVEL_COLUMNS
 
-    def undone(self) -> "Change":
-        return Change(self.column, self.new, self.old, self.queues)
+    def undone(self) -> "ValueChange":
+        return ValueChange(self.column, self.new, self.old, self.queues)
 
     def __str__(self) -> str:
         old, new = ("null" if value is None else value for value in (self.old, self.new))
         return f"{self.column} {old} to {new}"
 
 
-def to_parameters(control: Control, values: Mapping[str, object]) -> list[Change]:
-    changes = (Change(column, control.parms.get(column), new) for column, new in values.items())
+def to_parameters(control: Control, values: Mapping[str, object]) -> list[ValueChange]:
+    changes = (ValueChange(column, control.parms.get(column), new) for column, new in values.items())
     return [change for change in changes if change.old != change.new]
 
 
-def to_queues(control: Control, rows: Iterable[Record], new: str | None) -> list[Change]:
+def to_queues(control: Control, rows: Iterable[Record], new: str | None) -> list[ValueChange]:
     """One change for each value that the queues' level column has now."""
     column = control.side.queue_level
-    return [Change(column, old, new, names) for old, names in queues_by(control, rows, column).items() if old != new]
+    return [
+        ValueChange(column, old, new, names) for old, names in queues_by(control, rows, column).items() if old != new
+    ]
 
 
 def queues_by(control: Control, rows: Iterable[Record], column: str) -> dict[object, tuple[str, ...]]:
@@ -54,7 +56,7 @@ def queue_rows(control: Control) -> list[Record]:
     return control.read(side.queues) if control.has(side.queues, side.queue) else []
 
 
-def steps(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Iterator[Step]:
+def steps(control: Control, changes: Sequence[ValueChange], conditions: Sequence[str]) -> Iterator[Step]:
     """The queue rows first. The parameter row is last and in one statement, so that its levels always agree.
 
     Each statement also requires that those before it did their work, and that those after it still can.
@@ -69,7 +71,7 @@ def steps(control: Control, changes: Sequence[Change], conditions: Sequence[str]
         done += [_holds(control, change, change.new) for change in together]
 
 
-def undo_steps(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Iterator[Step]:
+def undo_steps(control: Control, changes: Sequence[ValueChange], conditions: Sequence[str]) -> Iterator[Step]:
     """Each value by itself, and only where it is still what the script left. The levels are last, and together."""
     for change in changes:
         if not change.is_level:
@@ -78,13 +80,13 @@ def undo_steps(control: Control, changes: Sequence[Change], conditions: Sequence
         yield _update(control, levels, conditions)
 
 
-def still_needed(control: Control, changes: Iterable[Change]) -> list[str]:
+def still_needed(control: Control, changes: Iterable[ValueChange]) -> list[str]:
     """Conditions: each value is still the one that the undo script will put back."""
     others = (change for change in changes if not change.is_level)
     return [_holds(control, c, c.old) for c in others if control.has(_table(control, c), c.column)]
 
 
-def _update(control: Control, changes: Sequence[Change], conditions: Sequence[str]) -> Step:
+def _update(control: Control, changes: Sequence[ValueChange], conditions: Sequence[str]) -> Step:
     """Of one change to queues, or of several to the parameter row."""
     first = changes[0]
     table = control.name(_table(control, first))
@@ -101,14 +103,14 @@ def _update(control: Control, changes: Sequence[Change], conditions: Sequence[st
     )
 
 
-def _holds(control: Control, change: Change, value: object) -> str:
+def _holds(control: Control, change: ValueChange, value: object) -> str:
     table = control.name(_table(control, change))
     return count_is(table, len(change.queues) or 1, *_rows(control, change), equals(change.column, value))
 
 
-def _table(control: Control, change: Change) -> str:
+def _table(control: Control, change: ValueChange) -> str:
     return control.side.queues if change.queues else control.side.parms
 
 
-def _rows(control: Control, change: Change) -> list[str]:
+def _rows(control: Control, change: ValueChange) -> list[str]:
     return [f"{control.side.queue} IN ({literals(change.queues)})"] if change.queues else []
