@@ -19,7 +19,7 @@ _UNDO_NOTE = (
 )
 
 
-class Window(NamedTuple):
+class ChangeWindow(NamedTuple):
     planner: Planner
     knowledge: Knowledge
     options: Options

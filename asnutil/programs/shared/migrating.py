@@ -18,7 +18,7 @@ from asnutil.messages import AsnError, Message, highest, some
 from asnutil.messages import migrate as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.migrate.migration import Migration, Planner
-from asnutil.migrate.window import Window, plan_of
+from asnutil.migrate.window import ChangeWindow, plan_of
 from asnutil.programs.shared.migration_keywords import RUNNEXT, SCHEMAS, knowledge, options
 
 _LEVEL_NAMES = ("ARCH_LEVEL", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL", "POSSIBLE_LEVEL", "COMPATIBILITY")
@@ -77,7 +77,7 @@ class _Run:
         self.job, self.task, self.report = job, task, job.report
         known = knowledge(job)
         self.db = job.database()
-        self.window = Window(task.plan, known, options(job, self.db))
+        self.window = ChangeWindow(task.plan, known, options(job, self.db))
         self.run_now = task.kind != "verify" and job.parameters[RUNNOW]
         self.run_next = bool(job.parameters.get(RUNNEXT))
         self.results: list[dict[str, Any]] = job.report.result.setdefault("sides", [])
