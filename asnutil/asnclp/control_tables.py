@@ -20,7 +20,7 @@ from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
 from asnutil.messages.mq import OWN_NAMES
 from asnutil.migrate.create import as_created, create
-from asnutil.migrate.migration import Migration, Options, lock_statement
+from asnutil.migrate.migration import Migration, MigrationOptions, lock_statement
 from asnutil.migrate.repairs import Storage
 from asnutil.migrate.target import Knowledge, WantedLevel
 from asnutil.mq.layouts import usual_server
@@ -81,7 +81,7 @@ def _create(session: Session, schema: AnySchema, command: Command, settings: Rec
     if schema.dropped and _as_new(schema, schema.dropped, level, settings, knowledge, storage):
         _keep(schema, schema.dropped)
         return
-    migration = create(survey, control, level, settings, knowledge, Options(storage))
+    migration = create(survey, control, level, settings, knowledge, MigrationOptions(storage))
     if migration.refused:
         raise AsnError(*migration.notes)
     session.say(*migration.notes)
@@ -117,7 +117,9 @@ def _as_new(
     if not control.parameter_rows:
         return False
     try:
-        migration = create(Survey(control.db, [control.schema]), control, level, settings, knowledge, Options(storage))
+        migration = create(
+            Survey(control.db, [control.schema]), control, level, settings, knowledge, MigrationOptions(storage)
+        )
     except AsnError:  # another level, or other parameters
         return False
     new = as_created(control._replace(tables={}, parameter_rows=[]), migration, settings, knowledge)

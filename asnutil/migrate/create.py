@@ -12,7 +12,7 @@ from asnutil.db2.model import Table
 from asnutil.messages import AsnError
 from asnutil.messages import migrate as msg
 from asnutil.migrate import target
-from asnutil.migrate.migration import Migration, Options, Work, assemble, examine
+from asnutil.migrate.migration import Migration, MigrationOptions, Work, assemble, examine
 from asnutil.migrate.target import Knowledge, WantedLevel
 
 
@@ -22,7 +22,7 @@ def create(
     wanted: WantedLevel,
     settings: Mapping[str, object],
     knowledge: Knowledge,
-    options: Options,
+    options: MigrationOptions,
 ) -> Migration:
     """`settings` are the parameter row's own values, such as QMGR."""
     level, notes = target.resolve(wanted, control, knowledge, None)

@@ -19,7 +19,7 @@ from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, in_transit, target
 from asnutil.migrate.differences import Gap, compare
-from asnutil.migrate.migration import Migration, Options, Work, assemble
+from asnutil.migrate.migration import Migration, MigrationOptions, Work, assemble
 from asnutil.migrate.values import ValueChange, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
@@ -33,7 +33,7 @@ class Senders(NamedTuple):
     allow_backlog: bool = False
 
 
-def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, options: Options) -> Migration:
+def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, options: MigrationOptions) -> Migration:
     stored, rows = control.supported_levels(), queue_rows(control)
     notes: list[Message] = []
     if stored.arch == V1021:
@@ -54,7 +54,9 @@ def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, 
     return assemble(survey, control, work, options, (stored, after), notes)
 
 
-def lower_queues(survey: Survey, control: Control, level: Level, queue: str | None, options: Options) -> Migration:
+def lower_queues(
+    survey: Survey, control: Control, level: Level, queue: str | None, options: MigrationOptions
+) -> Migration:
     """For when only the other end falls back."""
     stored, side, rows = control.supported_levels(), control.side, queue_rows(control)
     if queue:

@@ -22,7 +22,7 @@ from asnutil.migrate.target import Knowledge
 from asnutil.migrate.values import LEVEL_COLUMNS, ValueChange
 
 
-class Options(NamedTuple):
+class MigrationOptions(NamedTuple):
     storage: Storage = Storage()
     allow_running: bool = False
 
@@ -67,7 +67,7 @@ class Migration(NamedTuple):
         return (self.work.new_row or self.row_before) | changed
 
 
-Planner = Callable[[Survey, Control, Knowledge, Options], Migration]
+Planner = Callable[[Survey, Control, Knowledge, MigrationOptions], Migration]
 
 
 def examine(survey: Survey, control: Control, definition: Definition, *, everything: bool) -> Differences:
@@ -95,7 +95,7 @@ def assemble(
     survey: Survey,
     control: Control,
     work: Work,
-    options: Options,
+    options: MigrationOptions,
     levels: tuple[Levels | None, Levels],
     notes: list[Message],
 ) -> Migration:
@@ -115,7 +115,7 @@ def lock_statement(control: Control) -> str:
 
 
 class _Scripts:
-    def __init__(self, survey: Survey, control: Control, work: Work, options: Options) -> None:
+    def __init__(self, survey: Survey, control: Control, work: Work, options: MigrationOptions) -> None:
         self._survey, self._control, self._work, self._options = survey, control, work, options
         self._server, self._platform = control.db.server, control.db.platform
         self._parms = control.name(control.side.parms)

@@ -13,7 +13,7 @@ from asnutil.db2.sql import equals, literal
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, older, target
-from asnutil.migrate.migration import Migration, Options, Planner, Work, assemble, examine, unreorganised
+from asnutil.migrate.migration import Migration, MigrationOptions, Planner, Work, assemble, examine, unreorganised
 from asnutil.migrate.obstacles import waiting_for_reorg
 from asnutil.migrate.repairs import Reversible, new_default
 from asnutil.migrate.target import Knowledge, WantedLevel
@@ -25,7 +25,7 @@ AFTERWARDS = (
 
 
 def upgrade_to(tables: WantedLevel, activate: WantedLevel | None) -> Planner:
-    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
         stored = control.levels if control.levels.arch in levels.upgradable(control.db.platform) else None
         stored = stored or control.supported_levels()
         after, notes = _goal(control, stored, tables, activate, knowledge)
@@ -40,7 +40,7 @@ def upgrade_to(tables: WantedLevel, activate: WantedLevel | None) -> Planner:
     return plan
 
 
-def check(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+def check(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
     """Plans toward the stored level, and changes no value."""
     stored, platform = control.supported_levels(), control.db.platform
     level = V1021 if stored.arch == V1021 else max(stored.tables or stored.active, levels.first(platform))
@@ -55,7 +55,7 @@ def check(survey: Survey, control: Control, knowledge: Knowledge, options: Optio
     return assemble(survey, control, work, options, (stored, stored), notes)
 
 
-def verify(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+def verify(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
     checked = check(survey, control, knowledge, options)
     if checked.after.arch != V1140:
         checked.notes.append(msg.NOT_1140(control=control, level=checked.after.arch))

@@ -8,7 +8,7 @@ from asnutil.control.state import Survey
 from asnutil.db2.plan import Plan, Risk
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate.migration import Migration, Options, Planner
+from asnutil.migrate.migration import Migration, MigrationOptions, Planner
 from asnutil.migrate.running import running
 from asnutil.migrate.target import Knowledge
 from asnutil.zos.clock import Clock
@@ -22,7 +22,7 @@ _UNDO_NOTE = (
 class ChangeWindow(NamedTuple):
     planner: Planner
     knowledge: Knowledge
-    options: Options
+    options: MigrationOptions
 
     def migration(self, survey: Survey, side: Side, schema: str) -> Migration:
         return self.planner(survey, survey.control(side, schema), self.knowledge, self.options)

@@ -8,7 +8,7 @@ from asnutil.control.state import Control, Survey
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.migrate.create import create, refuse_shared_restart_queue
-from asnutil.migrate.migration import Migration, Options
+from asnutil.migrate.migration import Migration, MigrationOptions
 from asnutil.migrate.target import Knowledge
 from asnutil.programs.shared.migrating import Task, perform
 from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
@@ -22,7 +22,7 @@ def main(job: Job) -> None:
     given = job.parameters
     row = {keyword.name: given[keyword] for keyword in (QMGR, RESTARTQ, ADMINQ) if keyword in given}
 
-    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
         refuse_shared_restart_queue(control, row)
         return create(survey, control, given[TABLE_LEVEL], row, knowledge, options)
 

@@ -11,7 +11,7 @@ from asnutil.db2.plan import Allow
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.migrate.fallback import Senders, fall_back, lower_queues
-from asnutil.migrate.migration import Migration, Options, Planner
+from asnutil.migrate.migration import Migration, MigrationOptions, Planner
 from asnutil.migrate.target import Knowledge
 from asnutil.programs.shared.migrating import Task, perform
 from asnutil.programs.shared.migration_keywords import ANY_SIDE, RUNNEXT, SCHEMAS, level, sides
@@ -61,7 +61,7 @@ def main(job: Job) -> None:
         allow_backlog=Allow.BACKLOG in job.allowed,
     )
 
-    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: Options) -> Migration:
+    def plan(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
         return fall_back(survey, control, given[LEVEL], senders, options)
 
     perform(job, Task("change", chosen, plan, _ORDER))

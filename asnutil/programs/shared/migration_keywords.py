@@ -9,7 +9,7 @@ from asnutil.db2.database import Database
 from asnutil.db2.model import PLATFORM_NAMES
 from asnutil.db2.plan import Allow
 from asnutil.messages import migrate as msg
-from asnutil.migrate.migration import Options
+from asnutil.migrate.migration import MigrationOptions
 from asnutil.migrate.repairs import Storage
 from asnutil.migrate.target import Knowledge, WantedLevel
 
@@ -78,13 +78,13 @@ def knowledge(job: Job) -> Knowledge:
     return known._replace(reference=reference.name, reference_level=reference.level, define=reference.definition)
 
 
-def options(job: Job, db: Database) -> Options:
+def options(job: Job, db: Database) -> MigrationOptions:
     for keyword, platform in ((SQLID, "zos"), (DATABASE, "zos"), (TABLESPACE, "luw")):
         if keyword in job.parameters and db.platform != platform:
             raise msg.WRONG_PLATFORM.error(
                 keyword=keyword.name, meant=PLATFORM_NAMES[platform], db=db.name, platform=PLATFORM_NAMES[db.platform]
             )
-    return Options(
+    return MigrationOptions(
         Storage(*(job.parameters.get(keyword) or "" for keyword in STORAGE)),
         Allow.RUNNING in job.allowed,
     )
