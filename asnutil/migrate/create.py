@@ -12,7 +12,7 @@ from asnutil.db2.model import Table
 from asnutil.messages import AsnError
 from asnutil.messages import migrate as msg
 from asnutil.migrate import target
-from asnutil.migrate.migration import Migration, MigrationOptions, Work, assemble, examine
+from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble, examine
 from asnutil.migrate.target import Knowledge, WantedLevel
 
 
@@ -38,7 +38,9 @@ def create(
         every_table = {name: table._replace(on_demand=False) for name, table in definition.tables.items()}
         definition = definition._replace(tables=every_table)
     gaps, findings = examine(survey, control, definition, everything=True)
-    return assemble(survey, control, Work(gaps, new_row=row), options, (before, after), notes + caveats + findings)
+    return assemble(
+        survey, control, MigrationWork(gaps, new_row=row), options, (before, after), notes + caveats + findings
+    )
 
 
 def _as_asked(control: Control, settings: Mapping[str, object], asked: Levels) -> Levels:

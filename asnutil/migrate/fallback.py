@@ -19,7 +19,7 @@ from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, in_transit, target
 from asnutil.migrate.differences import Gap, compare
-from asnutil.migrate.migration import Migration, MigrationOptions, Work, assemble
+from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble
 from asnutil.migrate.values import ValueChange, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
@@ -38,7 +38,7 @@ def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, 
     notes: list[Message] = []
     if stored.arch == V1021:
         after = stored._replace(compatibility=_lower(stored.compatibility, level))
-        work = Work(changes=_capped(control, {"COMPATIBILITY": stored.compatibility}, level))
+        work = MigrationWork(changes=_capped(control, {"COMPATIBILITY": stored.compatibility}, level))
     elif level == V1021:
         after, work = _to_1021(control, stored, rows)
         notes += functions.in_use(control)
@@ -71,29 +71,29 @@ def lower_queues(
     if above and level < V1140:
         notes += functions.in_use_on(control, [row[side.queue] for row in above])
     conditions = _no_others_above(control, rows, level, *([equals(side.queue, queue)] if queue else []))
-    work = Work(changes=to_queues(control, above, str(level)), queues=rows, conditions=conditions)
+    work = MigrationWork(changes=to_queues(control, above, str(level)), queues=rows, conditions=conditions)
     return assemble(survey, control, work, options, (stored, stored), notes)
 
 
-def _to_1021(control: Control, stored: Levels, rows: list[Record]) -> tuple[Levels, Work]:
+def _to_1021(control: Control, stored: Levels, rows: list[Record]) -> tuple[Levels, MigrationWork]:
     # 1021 code sends every queue the format of COMPATIBILITY, so that must suit the oldest Q Apply.
     replicating = [row for row in rows if row.get("MESSAGE_FORMAT") == "C"]
     oldest = min([V1021, *(control.level(row, QCAP.queue_level) or V1021 for row in replicating)])
     changes = _capped(control, {"ARCH_LEVEL": stored.arch}, V1021)
     changes += _capped(control, {"COMPATIBILITY": stored.compatibility}, oldest)
     after = Levels(V1021, compatibility=_lower(stored.compatibility, oldest))
-    return after, Work(changes=changes, conditions=functions.unused(control))
+    return after, MigrationWork(changes=changes, conditions=functions.unused(control))
 
 
 def _to_function_level(
     survey: Survey, control: Control, stored: Levels, rows: list[Record], level: Level
-) -> tuple[Levels, Work]:
+) -> tuple[Levels, MigrationWork]:
     target.check_exists(level, control.db.platform)
     after = stored._replace(current=_lower(stored.current, level), tables=_lower(stored.tables, level))
     changes = to_queues(control, _above(control, rows, level), str(level))
     changes += _capped(control, {"CONTROL_TABLES_LEVEL": stored.tables, "CURRENT_LEVEL": stored.current}, level)
     gaps = _misnamed(survey, control, after.tables) if after.tables else []
-    return after, Work(gaps, changes, conditions=_no_others_above(control, rows, level))
+    return after, MigrationWork(gaps, changes, conditions=_no_others_above(control, rows, level))
 
 
 def _misnamed(survey: Survey, control: Control, level: Level) -> list[Gap]:
@@ -134,7 +134,9 @@ def _undrained(control: Control, rows: Sequence[Record]) -> Iterator[Message]:
     yield from depths.never_reported()
 
 
-def _with_backlog(control: Control, work: Work, level: Level, senders: Senders, notes: list[Message]) -> Work:
+def _with_backlog(
+    control: Control, work: MigrationWork, level: Level, senders: Senders, notes: list[Message]
+) -> MigrationWork:
     """A Q Apply cannot read what is in a higher format than its own, whether that waits now or is yet to be sent."""
     depths = backlog.Depths(control, [row[QAPP.queue] for row in work.queues])
     refusals = [msg.BACKLOG(control=control, queues=waiting)] if (waiting := depths.waiting()) else []

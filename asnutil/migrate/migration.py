@@ -27,7 +27,7 @@ class MigrationOptions(NamedTuple):
     allow_running: bool = False
 
 
-class Work(NamedTuple):
+class MigrationWork(NamedTuple):
     """What a migration is to do, before it is put in order."""
 
     gaps: Sequence[Gap] = ()
@@ -45,7 +45,7 @@ class Migration(NamedTuple):
     control: Control
     before: Levels | None  # None for new tables
     after: Levels
-    work: Work
+    work: MigrationWork
     notes: list[Message]  # one with code 8 stops the plan
     differences: list[Message]  # what the steps repair
     guard: Step  # with no steps it is the whole script, so that a stale "nothing to do" does not pass for success
@@ -94,7 +94,7 @@ def unreorganised(survey: Survey, control: Control, definition: Definition) -> l
 def assemble(
     survey: Survey,
     control: Control,
-    work: Work,
+    work: MigrationWork,
     options: MigrationOptions,
     levels: tuple[Levels | None, Levels],
     notes: list[Message],
@@ -115,7 +115,7 @@ def lock_statement(control: Control) -> str:
 
 
 class _Scripts:
-    def __init__(self, survey: Survey, control: Control, work: Work, options: MigrationOptions) -> None:
+    def __init__(self, survey: Survey, control: Control, work: MigrationWork, options: MigrationOptions) -> None:
         self._survey, self._control, self._work, self._options = survey, control, work, options
         self._server, self._platform = control.db.server, control.db.platform
         self._parms = control.name(control.side.parms)

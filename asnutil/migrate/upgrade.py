@@ -13,7 +13,15 @@ from asnutil.db2.sql import equals, literal
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, older, target
-from asnutil.migrate.migration import Migration, MigrationOptions, Planner, Work, assemble, examine, unreorganised
+from asnutil.migrate.migration import (
+    Migration,
+    MigrationOptions,
+    MigrationWork,
+    Planner,
+    assemble,
+    examine,
+    unreorganised,
+)
 from asnutil.migrate.obstacles import waiting_for_reorg
 from asnutil.migrate.repairs import Reversible, new_default
 from asnutil.migrate.target import Knowledge, WantedLevel
@@ -50,7 +58,7 @@ def check(survey: Survey, control: Control, knowledge: Knowledge, options: Migra
         notes.append(msg.LEVELS_UNSET(control=control))
     sound = definition.tables.keys() - {gap.name for gap in gaps}
     notes += waiting_for_reorg(survey, [table for table in control.tables.values() if table.name in sound])
-    work = Work(gaps, unreorganised=unreorganised(survey, control, definition))
+    work = MigrationWork(gaps, unreorganised=unreorganised(survey, control, definition))
     notes += [*_order(control, stored, knowledge), *findings]
     return assemble(survey, control, work, options, (stored, stored), notes)
 
@@ -96,7 +104,9 @@ def _order(control: Control, held: Levels, knowledge: Knowledge) -> Iterator[Mes
         yield msg.ABOVE_INSTALLED(control=control, level=held.tables, limit=limit.level, source=limit.source)
 
 
-def _consequences(control: Control, stored: Levels, after: Levels, work: Work, known: Knowledge) -> Iterator[Message]:
+def _consequences(
+    control: Control, stored: Levels, after: Levels, work: MigrationWork, known: Knowledge
+) -> Iterator[Message]:
     delimited = [queue["SENDQ"] for queue in work.queues if queue.get("MESSAGE_FORMAT") == "D"]
     if delimited and stored.arch < V1140 <= after.arch:
         yield msg.LONGER_COMMIT_TIME(queues=some(delimited, 100))
@@ -106,7 +116,7 @@ def _consequences(control: Control, stored: Levels, after: Levels, work: Work, k
         yield from older.warnings(control, stored)
 
 
-def _values(control: Control, stored: Levels, after: Levels, definition: Definition) -> Work:
+def _values(control: Control, stored: Levels, after: Levels, definition: Definition) -> MigrationWork:
     """The changes to rows, and what they and their undo rely on."""
     queues = queue_rows(control)
     scaled, conditions = _scaled(control, stored, after, queues)
@@ -115,7 +125,7 @@ def _values(control: Control, stored: Levels, after: Levels, definition: Definit
     if control.side == QCAP and changes and control.has(QCAP.queues):
         # A queue that is added before the script runs would be left without its level.
         conditions.append(count_is(control.name(QCAP.queues), len(queues)))
-    return Work(
+    return MigrationWork(
         changes=changes,
         defaults=list(_defaults(control, stored, after)),
         queues=queues,
