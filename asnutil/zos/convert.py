@@ -12,7 +12,7 @@ from itertools import takewhile
 from asnutil.messages import Message
 from asnutil.messages import jcl as msg
 from asnutil.zos import jcl, writer
-from asnutil.zos.convert_step import Edit, Target, before, replacing, rewritten
+from asnutil.zos.convert_step import CardEdit, Target, before, replacing, rewritten
 from asnutil.zos.jcl import LAST_COLUMN, NAME, Statement
 from asnutil.zos.members import Deck, Scope, WrittenStep, decks
 from asnutil.zos.steps import replaced
@@ -36,7 +36,7 @@ _PROGRAM = re.compile(r"(?:^|,)PGM=([^,]+)", re.I)
 
 def convert(lines: Sequence[str], programs: Mapping[str, bool], library: str = "") -> list[str] | None:
     """`programs` says of each whether it takes parameters from SYSIN. None if no step runs one of them."""
-    edits: list[Edit] = []
+    edits: list[CardEdit] = []
     statements: list[Statement] = []
     for deck in decks(lines):
         if targets := _targets(deck, programs):
@@ -150,7 +150,7 @@ def _overridden(proc: Scope, call: WrittenStep) -> Iterator[str]:
 # The changes
 
 
-def _changes(deck: Deck, targets: Sequence[Target]) -> Iterator[Edit]:
+def _changes(deck: Deck, targets: Sequence[Target]) -> Iterator[CardEdit]:
     by_line = {target.step.head.line: target for target in targets}
     of_job = _first_of_each_name(deck.main, by_line.keys())
     for scope in deck.scopes:
@@ -194,7 +194,7 @@ def _jcllibs(deck: Deck) -> list[Statement]:
     return [statement for statement in deck.main.statements if statement.operation == "JCLLIB"]
 
 
-def _jcllib(lines: Sequence[str], deck: Deck, library: str) -> Iterator[Edit]:
+def _jcllib(lines: Sequence[str], deck: Deck, library: str) -> Iterator[CardEdit]:
     """Let the job find the PROC. Only a job can have a JCLLIB, and only one."""
     if own := _jcllibs(deck):
         yield from _extended(own[0], library)
@@ -203,7 +203,7 @@ def _jcllib(lines: Sequence[str], deck: Deck, library: str) -> Iterator[Edit]:
         at = first.line - 1
         while lines[at - 1].startswith("//*") and not _is_jes3(lines[at - 1]):  # those comments are about the step
             at -= 1
-        yield Edit(at, at, writer.statement("", "JCLLIB", f"ORDER={library}"))
+        yield CardEdit(at, at, writer.statement("", "JCLLIB", f"ORDER={library}"))
 
 
 def _is_unknown(statement: Statement) -> bool:
@@ -215,7 +215,7 @@ def _is_jes3(card: str) -> bool:
     return card.startswith(("//*MAIN ", "//*FORMAT ", "//*NET ", "//*NETACCT ", "//*PROCESS ", "//*ENDPROCESS"))
 
 
-def _extended(jcllib: Statement, library: str) -> Iterator[Edit]:
+def _extended(jcllib: Statement, library: str) -> Iterator[CardEdit]:
     with _changing(jcllib):
         given = jcl.parameters(jcllib.operands)
         order = jcl.items(given.pop("ORDER")) if "ORDER" in given else []
@@ -227,7 +227,7 @@ def _extended(jcllib: Statement, library: str) -> Iterator[Edit]:
         yield replacing(jcllib, _cards(jcllib, ",".join([f"ORDER=({','.join([*order, library])})", *others])))
 
 
-def _edited(lines: Sequence[str], statements: Sequence[Statement], edits: Sequence[Edit]) -> list[str]:
+def _edited(lines: Sequence[str], statements: Sequence[Statement], edits: Sequence[CardEdit]) -> list[str]:
     """The comments and remarks of a statement that is replaced go beside it."""
     by_place = {(statement.line - 1, statement.end): statement for statement in statements}
     result = list(lines)
@@ -244,7 +244,7 @@ def _edited(lines: Sequence[str], statements: Sequence[Statement], edits: Sequen
 # Comments for the person who runs the job
 
 
-def _reference_notes(deck: Deck, targets: Sequence[Target]) -> Iterator[Edit]:
+def _reference_notes(deck: Deck, targets: Sequence[Target]) -> Iterator[CardEdit]:
     """Point, once, at the DDL that belongs to the code which a step ran."""
     joblib = list(takewhile(lambda statement: statement.operation != "EXEC", deck.main.statements))
     noted = set()
@@ -260,7 +260,7 @@ def _reference_notes(deck: Deck, targets: Sequence[Target]) -> Iterator[Edit]:
             yield before(target.step.head, writer.comment(note))
 
 
-def _held_notes(deck: Deck, programs: Iterable[str]) -> Iterator[Edit]:
+def _held_notes(deck: Deck, programs: Iterable[str]) -> Iterator[CardEdit]:
     """Point at each DD that names an output of a program that the job may run."""
     for dd, name in _data_sets(deck.statements, rf"([^,]+\.(?:{'|'.join(programs)})\.(?:\w+\.)?(?:SQL|BAK|LOG))"):
         note = (

@@ -17,7 +17,7 @@ _STORAGE_LIMIT = re.compile(r"(?:REGIONX|MEMLIMIT)=|REGION=(?!0+[KM])")
 _DUMMY = re.compile(r"^DUMMY\b|\bDSN(?:AME)?=NULLFILE(?:,|$)")
 
 
-class Edit(NamedTuple):
+class CardEdit(NamedTuple):
     """Cards in place of lines[start:end]."""
 
     start: int
@@ -25,12 +25,12 @@ class Edit(NamedTuple):
     cards: list[str]
 
 
-def replacing(statement: Statement, cards: list[str]) -> Edit:
-    return Edit(statement.line - 1, statement.end, cards)
+def replacing(statement: Statement, cards: list[str]) -> CardEdit:
+    return CardEdit(statement.line - 1, statement.end, cards)
 
 
-def before(statement: Statement, cards: list[str]) -> Edit:
-    return Edit(statement.line - 1, statement.line - 1, cards)
+def before(statement: Statement, cards: list[str]) -> CardEdit:
+    return CardEdit(statement.line - 1, statement.line - 1, cards)
 
 
 class Target(NamedTuple):
@@ -43,7 +43,7 @@ class Target(NamedTuple):
     in_proc: bool
 
 
-def rewritten(target: Target, operands: str) -> Iterator[Edit]:
+def rewritten(target: Target, operands: str) -> Iterator[CardEdit]:
     """`operands` are those of its EXEC, with references to other converted steps already changed."""
     head = target.step.head
     others = [operand for operand in jcl.split(operands) if _is_kept(operand, target.in_proc)]
@@ -64,7 +64,7 @@ def rewritten(target: Target, operands: str) -> Iterator[Edit]:
         yield from _sysin_edits(sysin, moved)
 
 
-def _sysin_edits(sysin: list[Statement], moved: list[str]) -> Iterator[Edit]:
+def _sysin_edits(sysin: list[Statement], moved: list[str]) -> Iterator[CardEdit]:
     if _DUMMY.search(sysin[0].operands):  # it has no record format for the launcher, and hides what follows
         yield replacing(sysin[0], writer.data("SYSIN", moved))
         for hidden in sysin[1:]:
@@ -72,7 +72,7 @@ def _sysin_edits(sysin: list[Statement], moved: list[str]) -> Iterator[Edit]:
                 raise ValueError(f"the data of line {hidden.line} follows a DUMMY and is never read; remove it")
             yield replacing(hidden, writer.comment(f"Not read after DUMMY: {hidden.operands}"))
     elif moved:
-        yield Edit(sysin[0].end, sysin[0].end, moved)
+        yield CardEdit(sysin[0].end, sysin[0].end, moved)
 
 
 def _is_kept(operand: str, in_proc: bool) -> bool:
