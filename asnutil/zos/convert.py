@@ -12,7 +12,7 @@ from itertools import takewhile
 from asnutil.messages import Message
 from asnutil.messages import jcl as msg
 from asnutil.zos import jcl, writer
-from asnutil.zos.convert_step import CardEdit, Target, before, replacing, rewritten
+from asnutil.zos.convert_step import CardEdit, IbmStep, before, replacing, rewritten
 from asnutil.zos.jcl import LAST_COLUMN, NAME, Statement
 from asnutil.zos.members import Deck, Scope, WrittenStep, decks
 from asnutil.zos.steps import replaced
@@ -77,7 +77,7 @@ def _require_sound(statement: Statement) -> None:
 # Which steps
 
 
-def _targets(deck: Deck, programs: Mapping[str, bool]) -> list[Target]:
+def _targets(deck: Deck, programs: Mapping[str, bool]) -> list[IbmStep]:
     found = []
     for scope in deck.scopes:
         for step in scope.steps():
@@ -87,7 +87,7 @@ def _targets(deck: Deck, programs: Mapping[str, bool]) -> list[Target]:
             symbols = _symbols(deck, scope, step.head)
             program = replaced(written[1], symbols).upper()
             if program in programs:
-                target = Target(step, program, programs[program], symbols, in_proc=bool(scope.head))
+                target = IbmStep(step, program, programs[program], symbols, in_proc=bool(scope.head))
                 with _changing(step.head):
                     _check(deck, scope, target, written[1])
                 found.append(target)
@@ -113,7 +113,7 @@ def _readable_parameters(statement: Statement) -> dict[str, str]:
         return {}
 
 
-def _check(deck: Deck, scope: Scope, target: Target, written_program: str) -> None:
+def _check(deck: Deck, scope: Scope, target: IbmStep, written_program: str) -> None:
     for following in target.step.rest[:1]:
         if following.operation != "DD":  # it may be the rest of the EXEC, after a missing comma
             _require_sound(following)
@@ -150,7 +150,7 @@ def _overridden(proc: Scope, call: WrittenStep) -> Iterator[str]:
 # The changes
 
 
-def _changes(deck: Deck, targets: Sequence[Target]) -> Iterator[CardEdit]:
+def _changes(deck: Deck, targets: Sequence[IbmStep]) -> Iterator[CardEdit]:
     by_line = {target.step.head.line: target for target in targets}
     of_job = _first_of_each_name(deck.main, by_line.keys())
     for scope in deck.scopes:
@@ -244,7 +244,7 @@ def _edited(lines: Sequence[str], statements: Sequence[Statement], edits: Sequen
 # Comments for the person who runs the job
 
 
-def _reference_notes(deck: Deck, targets: Sequence[Target]) -> Iterator[CardEdit]:
+def _reference_notes(deck: Deck, targets: Sequence[IbmStep]) -> Iterator[CardEdit]:
     """Point, once, at the DDL that belongs to the code which a step ran."""
     joblib = list(takewhile(lambda statement: statement.operation != "EXEC", deck.main.statements))
     noted = set()

@@ -33,7 +33,7 @@ def before(statement: Statement, cards: list[str]) -> CardEdit:
     return CardEdit(statement.line - 1, statement.line - 1, cards)
 
 
-class Target(NamedTuple):
+class IbmStep(NamedTuple):
     """A step to convert."""
 
     step: WrittenStep
@@ -43,7 +43,7 @@ class Target(NamedTuple):
     in_proc: bool
 
 
-def rewritten(target: Target, operands: str) -> Iterator[CardEdit]:
+def rewritten(target: IbmStep, operands: str) -> Iterator[CardEdit]:
     """`operands` are those of its EXEC, with references to other converted steps already changed."""
     head = target.step.head
     others = [operand for operand in jcl.split(operands) if _is_kept(operand, target.in_proc)]
@@ -101,7 +101,7 @@ def _call_with_symbols(name: str, parm: str, others: list[str], symbols: Mapping
     return writer.statement(name, "EXEC", PROC, *others, "PARM='" + parm.replace("'", "''") + "'")
 
 
-def _sysin_has_room(target: Target) -> bool:
+def _sysin_has_room(target: IbmStep) -> bool:
     if not target.sysin_takes_parameters:
         return False
     if any(statement.operation == "INCLUDE" for statement in target.step.rest):  # it may bring a SYSIN of its own
