@@ -14,7 +14,7 @@ from asnutil.messages import jcl as msg
 from asnutil.zos import jcl, writer
 from asnutil.zos.convert_step import CardEdit, IbmStep, before, replacing, rewritten
 from asnutil.zos.jcl import LAST_COLUMN, NAME, Statement
-from asnutil.zos.members import Deck, Scope, WrittenStep, decks
+from asnutil.zos.members import Deck, StepScope, WrittenStep, decks
 from asnutil.zos.steps import replaced
 from asnutil.zos.writer import PROC_STEP
 
@@ -94,7 +94,7 @@ def _targets(deck: Deck, programs: Mapping[str, bool]) -> list[IbmStep]:
     return found
 
 
-def _symbols(deck: Deck, scope: Scope, at: Statement) -> dict[str, str]:
+def _symbols(deck: Deck, scope: StepScope, at: Statement) -> dict[str, str]:
     """The values that a statement sees, as far as this member shows them."""
     sets = [s for s in deck.main.statements if s.operation == "SET" and (scope.head or s.line < at.line)]
     if scope.head:
@@ -113,7 +113,7 @@ def _readable_parameters(statement: Statement) -> dict[str, str]:
         return {}
 
 
-def _check(deck: Deck, scope: Scope, target: IbmStep, written_program: str) -> None:
+def _check(deck: Deck, scope: StepScope, target: IbmStep, written_program: str) -> None:
     for following in target.step.rest[:1]:
         if following.operation != "DD":  # it may be the rest of the EXEC, after a missing comma
             _require_sound(following)
@@ -127,7 +127,7 @@ def _check(deck: Deck, scope: Scope, target: IbmStep, written_program: str) -> N
             _check_call(deck, scope, target.step.head, call)
 
 
-def _check_call(deck: Deck, proc: Scope, step: Statement, call: WrittenStep) -> None:
+def _check_call(deck: Deck, proc: StepScope, step: Statement, call: WrittenStep) -> None:
     """An override or a step's name cannot reach into a PROC that another PROC calls."""
     name = proc.head.name if proc.head else ""
     overriding = {"PARM", "PARMDD", f"PARM.{step.name}", f"PARMDD.{step.name}"}
@@ -139,7 +139,7 @@ def _check_call(deck: Deck, proc: Scope, step: Statement, call: WrittenStep) -> 
         raise ValueError(f"{qualified} is tested outside the PROC {name}; take the step out of it")
 
 
-def _overridden(proc: Scope, call: WrittenStep) -> Iterator[str]:
+def _overridden(proc: StepScope, call: WrittenStep) -> Iterator[str]:
     """The step that each DD of a call goes to: the one last named, or else the PROC's first."""
     step = proc.steps()[0].head.name
     for dd in call.dds:
@@ -166,7 +166,7 @@ def _changes(deck: Deck, targets: Sequence[IbmStep]) -> Iterator[CardEdit]:
                     yield replacing(statement, _cards(statement, operands))
 
 
-def _first_of_each_name(scope: Scope, converted_lines: Set[int]) -> dict[str, bool]:
+def _first_of_each_name(scope: StepScope, converted_lines: Set[int]) -> dict[str, bool]:
     """Whether the step that a name refers to is converted."""
     return {step.head.name: step.head.line in converted_lines for step in reversed(scope.steps())}
 

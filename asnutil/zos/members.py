@@ -30,7 +30,7 @@ class WrittenStep(NamedTuple):
 
 
 @dataclass
-class Scope:
+class StepScope:
     """Statements that share step names: those of a PROC, or those of a job outside its PROCs."""
 
     head: Statement | None = None  # the PROC statement
@@ -54,15 +54,15 @@ class Deck:
     """One job, or what a member has before its first JOB statement."""
 
     statements: list[Statement] = field(default_factory=list)
-    main: Scope = field(default_factory=Scope)
-    procs: list[Scope] = field(default_factory=list)
+    main: StepScope = field(default_factory=StepScope)
+    procs: list[StepScope] = field(default_factory=list)
 
     @property
     def is_job(self) -> bool:
         return self.statements[0].operation == "JOB"
 
     @property
-    def scopes(self) -> list[Scope]:
+    def scopes(self) -> list[StepScope]:
         return [*self.procs, self.main]
 
 
@@ -89,7 +89,7 @@ def _deck(statements: list[Statement]) -> Deck:
     scope = deck.main
     for statement in statements:
         if statement.operation == "PROC":
-            scope = Scope(statement)
+            scope = StepScope(statement)
             deck.procs.append(scope)
         elif statement.operation == "PEND":
             scope = deck.main
