@@ -8,7 +8,7 @@ from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from asnutil.zos.files import Files
 from asnutil.zos.names import DEFAULT_CODEPAGE
-from asnutil.zos.progress import Progress
+from asnutil.zos.progress import StatementCount
 from asnutil.zos.system import Jobs, Run
 
 
@@ -19,7 +19,7 @@ class Site:
         # Even an empty setting means a rehearsal: ASNUTIL_SANDBOX=$UNSET must not reach production.
         self.sandbox = None if sandbox is None else os.path.abspath(sandbox)
         self.clock = Clock() if self.sandbox is None else SandboxClock(self.sandbox)
-        self.progress = Progress()
+        self.progress = StatementCount()
         self.subsystem = ""  # on z/OS, the one to attach to, if not that of the first connection
         self.locations: dict[str, str] = {}  # on z/OS, those of databases that are known by an alias
         self.shared_tables = True  # whether jobs see to the control tables of schema ASN that all schemas share

@@ -11,7 +11,7 @@ from asnutil.messages import jcl as msg
 INTERVAL = 60.0  # seconds of real time, in a sandbox too
 
 
-class Progress:
+class StatementCount:
     def __init__(self) -> None:
         self._statements = self._commits = 0
 
