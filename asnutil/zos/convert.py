@@ -13,7 +13,7 @@ from asnutil.messages import Message
 from asnutil.messages import jcl as msg
 from asnutil.zos import jcl, writer
 from asnutil.zos.convert_step import CardEdit, IbmStep, before, replacing, rewritten
-from asnutil.zos.jcl import LAST_COLUMN, NAME, Statement
+from asnutil.zos.jcl import LAST_COLUMN, NAME, JclStatement
 from asnutil.zos.members import Deck, StepScope, WrittenStep, decks
 from asnutil.zos.steps import replaced
 from asnutil.zos.writer import PROC_STEP
@@ -37,7 +37,7 @@ _PROGRAM = re.compile(r"(?:^|,)PGM=([^,]+)", re.I)
 def convert(lines: Sequence[str], programs: Mapping[str, bool], library: str = "") -> list[str] | None:
     """`programs` says of each whether it takes parameters from SYSIN. None if no step runs one of them."""
     edits: list[CardEdit] = []
-    statements: list[Statement] = []
+    statements: list[JclStatement] = []
     for deck in decks(lines):
         if targets := _targets(deck, programs):
             statements += deck.statements
@@ -61,7 +61,7 @@ def advice(lines: Sequence[str], programs: Mapping[str, bool], library: str = ""
 
 
 @contextmanager
-def _changing(statement: Statement) -> Iterator[None]:
+def _changing(statement: JclStatement) -> Iterator[None]:
     _require_sound(statement)
     try:
         yield
@@ -69,7 +69,7 @@ def _changing(statement: Statement) -> Iterator[None]:
         raise msg.NOT_CONVERTED.error(line=statement.line, step=statement.name, reason=reason) from None
 
 
-def _require_sound(statement: Statement) -> None:
+def _require_sound(statement: JclStatement) -> None:
     if statement.problem:
         raise msg.UNREADABLE.error(line=statement.line, problem=statement.problem)
 
@@ -94,7 +94,7 @@ def _targets(deck: Deck, programs: Mapping[str, bool]) -> list[IbmStep]:
     return found
 
 
-def _symbols(deck: Deck, scope: StepScope, at: Statement) -> dict[str, str]:
+def _symbols(deck: Deck, scope: StepScope, at: JclStatement) -> dict[str, str]:
     """The values that a statement sees, as far as this member shows them."""
     sets = [s for s in deck.main.statements if s.operation == "SET" and (scope.head or s.line < at.line)]
     if scope.head:
@@ -106,7 +106,7 @@ def _symbols(deck: Deck, scope: StepScope, at: Statement) -> dict[str, str]:
     return symbols
 
 
-def _readable_parameters(statement: Statement) -> dict[str, str]:
+def _readable_parameters(statement: JclStatement) -> dict[str, str]:
     try:
         return jcl.parameters(statement.operands)
     except ValueError:
@@ -127,7 +127,7 @@ def _check(deck: Deck, scope: StepScope, target: IbmStep, written_program: str) 
             _check_call(deck, scope, target.step.head, call)
 
 
-def _check_call(deck: Deck, proc: StepScope, step: Statement, call: WrittenStep) -> None:
+def _check_call(deck: Deck, proc: StepScope, step: JclStatement, call: WrittenStep) -> None:
     """An override or a step's name cannot reach into a PROC that another PROC calls."""
     name = proc.head.name if proc.head else ""
     overriding = {"PARM", "PARMDD", f"PARM.{step.name}", f"PARMDD.{step.name}"}
@@ -171,7 +171,7 @@ def _first_of_each_name(scope: StepScope, converted_lines: Set[int]) -> dict[str
     return {step.head.name: step.head.line in converted_lines for step in reversed(scope.steps())}
 
 
-def _requalified(statement: Statement, converted: Set[str]) -> str:
+def _requalified(statement: JclStatement, converted: Set[str]) -> str:
     """A reference can name only a step that runs a program, which is now the PROC's."""
 
     def qualified(reference: re.Match[str]) -> str:
@@ -183,14 +183,14 @@ def _requalified(statement: Statement, converted: Set[str]) -> str:
     return "".join(pieces)
 
 
-def _cards(statement: Statement, operands: str) -> list[str]:
+def _cards(statement: JclStatement, operands: str) -> list[str]:
     if statement.operation != "IF":
         return writer.statement(statement.name, statement.operation, operands)
     head = f"//{statement.name:8} IF "
     return textwrap.wrap(f"{operands} THEN", LAST_COLUMN, initial_indent=head, subsequent_indent="//".ljust(len(head)))
 
 
-def _jcllibs(deck: Deck) -> list[Statement]:
+def _jcllibs(deck: Deck) -> list[JclStatement]:
     return [statement for statement in deck.main.statements if statement.operation == "JCLLIB"]
 
 
@@ -206,7 +206,7 @@ def _jcllib(lines: Sequence[str], deck: Deck, library: str) -> Iterator[CardEdit
         yield CardEdit(at, at, writer.statement("", "JCLLIB", f"ORDER={library}"))
 
 
-def _is_unknown(statement: Statement) -> bool:
+def _is_unknown(statement: JclStatement) -> bool:
     """Such as the rest of a JOB statement whose placeholders hold blanks."""
     return statement.operation not in jcl.OPERATIONS
 
@@ -215,7 +215,7 @@ def _is_jes3(card: str) -> bool:
     return card.startswith(("//*MAIN ", "//*FORMAT ", "//*NET ", "//*NETACCT ", "//*PROCESS ", "//*ENDPROCESS"))
 
 
-def _extended(jcllib: Statement, library: str) -> Iterator[CardEdit]:
+def _extended(jcllib: JclStatement, library: str) -> Iterator[CardEdit]:
     with _changing(jcllib):
         given = jcl.parameters(jcllib.operands)
         order = jcl.items(given.pop("ORDER")) if "ORDER" in given else []
@@ -227,7 +227,7 @@ def _extended(jcllib: Statement, library: str) -> Iterator[CardEdit]:
         yield replacing(jcllib, _cards(jcllib, ",".join([f"ORDER=({','.join([*order, library])})", *others])))
 
 
-def _edited(lines: Sequence[str], statements: Sequence[Statement], edits: Sequence[CardEdit]) -> list[str]:
+def _edited(lines: Sequence[str], statements: Sequence[JclStatement], edits: Sequence[CardEdit]) -> list[str]:
     """The comments and remarks of a statement that is replaced go beside it."""
     by_place = {(statement.line - 1, statement.end): statement for statement in statements}
     result = list(lines)
@@ -270,7 +270,7 @@ def _held_notes(deck: Deck, programs: Iterable[str]) -> Iterator[CardEdit]:
         yield before(dd, writer.comment(note))
 
 
-def _data_sets(statements: Iterable[Statement], pattern: str) -> Iterator[tuple[Statement, str]]:
+def _data_sets(statements: Iterable[JclStatement], pattern: str) -> Iterator[tuple[JclStatement, str]]:
     """Each DD whose data set's name matches, with the pattern's group."""
     for statement in statements:
         if statement.operation == "DD" and (found := re.search(rf"\bDSN(?:AME)?={pattern}\b", statement.operands)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from asnutil.zos import jcl, writer
-from asnutil.zos.jcl import MAX_PARM, Statement
+from asnutil.zos.jcl import MAX_PARM, JclStatement
 from asnutil.zos.members import WrittenStep
 from asnutil.zos.steps import SYMBOL, replaced
 from asnutil.zos.writer import PROC
@@ -25,11 +25,11 @@ class CardEdit(NamedTuple):
     cards: list[str]
 
 
-def replacing(statement: Statement, cards: list[str]) -> CardEdit:
+def replacing(statement: JclStatement, cards: list[str]) -> CardEdit:
     return CardEdit(statement.line - 1, statement.end, cards)
 
 
-def before(statement: Statement, cards: list[str]) -> CardEdit:
+def before(statement: JclStatement, cards: list[str]) -> CardEdit:
     return CardEdit(statement.line - 1, statement.line - 1, cards)
 
 
@@ -64,7 +64,7 @@ def rewritten(target: IbmStep, operands: str) -> Iterator[CardEdit]:
         yield from _sysin_edits(sysin, moved)
 
 
-def _sysin_edits(sysin: list[Statement], moved: list[str]) -> Iterator[CardEdit]:
+def _sysin_edits(sysin: list[JclStatement], moved: list[str]) -> Iterator[CardEdit]:
     if _DUMMY.search(sysin[0].operands):  # it has no record format for the launcher, and hides what follows
         yield replacing(sysin[0], writer.data("SYSIN", moved))
         for hidden in sysin[1:]:

@@ -27,7 +27,7 @@ _TYPOGRAPHY = re.compile("[\u2018-\u201f\u2013\u2014\xa0\t]")
 _LABEL = re.compile(r"(?:[^\W\d_]|[!@#$\xa3\xa7])[^\s.,=]{0,7}(\.[^\s.,=]{1,8})?")
 
 
-class Statement(NamedTuple):
+class JclStatement(NamedTuple):
     line: int  # from 1
     end: int  # the line of its last card. In-stream data starts on the next
     name: str
@@ -55,14 +55,14 @@ class _Field(NamedTuple):
     problem: str = ""
 
 
-def scan(lines: Sequence[str]) -> Iterator[Statement]:
+def scan(lines: Sequence[str]) -> Iterator[JclStatement]:
     """Every statement, right or wrong. Data with no DD before it is SYSIN, as JES has it."""
     at = 0
     while at < len(lines):
         if lines[at].startswith(("//*", "/*")) or not lines[at][:LAST_COLUMN].strip():
             at += 1
             continue
-        found = _statement(lines, at) if lines[at].startswith("//") else Statement(at + 1, at, "SYSIN", "DD", "*")
+        found = _statement(lines, at) if lines[at].startswith("//") else JclStatement(at + 1, at, "SYSIN", "DD", "*")
         at = found.end
         if found.operation == "XMIT" or (found.operation == "DD" and _data_kind(found) in ("*", "DATA")):
             data, at = _data(lines, found)
@@ -70,11 +70,11 @@ def scan(lines: Sequence[str]) -> Iterator[Statement]:
         yield found
 
 
-def _data_kind(dd: Statement) -> str:
+def _data_kind(dd: JclStatement) -> str:
     return dd.operands.partition(",")[0].upper()
 
 
-def _data(lines: Sequence[str], statement: Statement) -> tuple[Sequence[str], int]:
+def _data(lines: Sequence[str], statement: JclStatement) -> tuple[Sequence[str], int]:
     """A statement's in-stream data, and the index of the card after it and its delimiter."""
     given = _DELIMITER.search(statement.operands)
     delimiter = (unquoted(given[1]).replace("&&", "&") if given else "") or "/*"
@@ -85,7 +85,7 @@ def _data(lines: Sequence[str], statement: Statement) -> tuple[Sequence[str], in
     return lines[statement.end :], len(lines)
 
 
-def statements(lines: Sequence[str], origin: str = "") -> list[Statement]:
+def statements(lines: Sequence[str], origin: str = "") -> list[JclStatement]:
     """Of JCL that must be right."""
     found = []
     for number, statement in enumerate(scan(lines)):
@@ -105,7 +105,7 @@ def in_stream(lines: Sequence[str]) -> list[str]:
     return kept
 
 
-def _statement(lines: Sequence[str], first: int) -> Statement:
+def _statement(lines: Sequence[str], first: int) -> JclStatement:
     head = _HEAD.match(lines[first][:LAST_COLUMN])
     assert head
     name, operation = head[1], head[2].upper()
@@ -123,7 +123,7 @@ def _statement(lines: Sequence[str], first: int) -> Statement:
         remarks.append(lines[last][2:LAST_COLUMN])
     problem = _problem(name, operation, head[0] + _QUOTED.sub("", field.text), lines[last], field.problem)
     remarks = [remark.strip() for remark in remarks if remark.strip()]
-    return Statement(first + 1, last + 1, name, operation, field.text, problem=problem, remarks=remarks)
+    return JclStatement(first + 1, last + 1, name, operation, field.text, problem=problem, remarks=remarks)
 
 
 def _problem(name: str, operation: str, outside_apostrophes: str, last_card: str, of_operands: str) -> str:

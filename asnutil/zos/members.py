@@ -5,22 +5,22 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from asnutil.zos import jcl
-from asnutil.zos.jcl import Statement
+from asnutil.zos.jcl import JclStatement
 
 _ENDS_STEP = ("EXEC", "IF", "ELSE", "ENDIF", "PROC", "PEND")
 
 
 class WrittenStep(NamedTuple):
-    head: Statement  # the EXEC
-    rest: list[Statement]
+    head: JclStatement  # the EXEC
+    rest: list[JclStatement]
 
     @property
-    def dds(self) -> list[Statement]:
+    def dds(self) -> list[JclStatement]:
         return [statement for statement in self.rest if statement.operation == "DD"]
 
-    def concatenation(self, name: str) -> list[Statement]:
+    def concatenation(self, name: str) -> list[JclStatement]:
         """The first DD of that name, and the unnamed ones after it."""
-        found: list[Statement] = []
+        found: list[JclStatement] = []
         for dd in self.dds:
             if found and dd.name:
                 break
@@ -33,8 +33,8 @@ class WrittenStep(NamedTuple):
 class StepScope:
     """Statements that share step names: those of a PROC, or those of a job outside its PROCs."""
 
-    head: Statement | None = None  # the PROC statement
-    statements: list[Statement] = field(default_factory=list)
+    head: JclStatement | None = None  # the PROC statement
+    statements: list[JclStatement] = field(default_factory=list)
 
     def steps(self) -> list[WrittenStep]:
         steps: list[WrittenStep] = []
@@ -53,7 +53,7 @@ class StepScope:
 class Deck:
     """One job, or what a member has before its first JOB statement."""
 
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[JclStatement] = field(default_factory=list)
     main: StepScope = field(default_factory=StepScope)
     procs: list[StepScope] = field(default_factory=list)
 
@@ -68,7 +68,7 @@ class Deck:
 
 def decks(lines: Sequence[str]) -> Iterator[Deck]:
     """Without what stands between a job's null statement and the next job, which JES drops."""
-    current: list[Statement] = []
+    current: list[JclStatement] = []
     ended = False
     for statement in jcl.scan(lines):
         if statement.operation == "JOB":
@@ -84,7 +84,7 @@ def decks(lines: Sequence[str]) -> Iterator[Deck]:
         yield _deck(current)
 
 
-def _deck(statements: list[Statement]) -> Deck:
+def _deck(statements: list[JclStatement]) -> Deck:
     deck = Deck(statements)
     scope = deck.main
     for statement in statements:

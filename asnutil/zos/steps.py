@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asnutil.messages import jcl as msg
 from asnutil.zos import conditions, jcl
 from asnutil.zos.conditions import Codes, Test
-from asnutil.zos.jcl import MAX_STATEMENTS, Statement
+from asnutil.zos.jcl import MAX_STATEMENTS, JclStatement
 
 MAX_STEPS, MAX_NESTING, MAX_SYMBOL = 255, 15, 255
 EXEC_KEYWORDS = (
@@ -90,7 +90,7 @@ class _Reader:
         self.ifs: list[_OpenIf] = []
         self._member = member
         self._libraries: list[str] = []
-        self._procs: dict[str, list[Statement]] = {}
+        self._procs: dict[str, list[JclStatement]] = {}
         self._exports: set[str] = set()
         self._exported = dict(self.symbols)
         self._job_tests: dict[str, Test] = {}
@@ -102,7 +102,7 @@ class _Reader:
         self._given: set[tuple[str, str]] = set()
         self._in_duplicate = False
 
-    def read(self, statements: Sequence[Statement], origin: str, scope: _Scope) -> None:
+    def read(self, statements: Sequence[JclStatement], origin: str, scope: _Scope) -> None:
         remaining = iter(statements)
         for statement in remaining:
             place = statement.place(origin)
@@ -119,7 +119,7 @@ class _Reader:
                 elif any(later.operation for later in remaining):
                     raise ValueError("this empty statement ends the job, so JES would drop the statements after it")
 
-    def _define(self, head: Statement, remaining: Iterator[Statement]) -> None:
+    def _define(self, head: JclStatement, remaining: Iterator[JclStatement]) -> None:
         body = self._procs[head.name] = [head]
         for statement in remaining:
             if statement.operation == "PEND":
@@ -127,7 +127,7 @@ class _Reader:
             body.append(statement)
         raise ValueError("the PROC has no PEND")
 
-    def _statement(self, statement: Statement, place: str, scope: _Scope) -> None:
+    def _statement(self, statement: JclStatement, place: str, scope: _Scope) -> None:
         if statement.operation in ("IF", "ELSE", "ENDIF"):
             self._branch(statement, scope)
             return
@@ -172,7 +172,7 @@ class _Reader:
         if "COND" in given:
             self._job_tests["JOB"] = conditions.cond(given["COND"], self._finder(""))
 
-    def _branch(self, statement: Statement, scope: _Scope) -> None:
+    def _branch(self, statement: JclStatement, scope: _Scope) -> None:
         self._open, self._step = [], None
         if statement.operation == "IF":
             test = conditions.expression(replaced(statement.operands, scope.symbols), self._finder(scope.caller))
@@ -251,7 +251,7 @@ class _Reader:
         inner = _Scope(name or proc, scope.symbols.new_child(defaults | own), scope.depth + 1)
         self.read(statements[1:] if has_head else statements, f"{place}: {proc}", inner)
 
-    def _fetch(self, name: str, place: str) -> list[Statement]:
+    def _fetch(self, name: str, place: str) -> list[JclStatement]:
         cards = self._member(self._libraries, name) if re.fullmatch(jcl.NAME, name) else None
         if cards is None:
             raise ValueError(f"{name} is no in-stream PROC and no member of a JCLLIB library")
@@ -263,7 +263,7 @@ class _Reader:
                 return step
         raise ValueError(f"the PROC has no step {name}")
 
-    def _add_dd(self, statement: Statement, given: dict[str, str]) -> None:
+    def _add_dd(self, statement: JclStatement, given: dict[str, str]) -> None:
         procstep, _, name = statement.name.rpartition(".")
         if not self.steps and "JOBLIB" in (name, name or self._dd):
             self._dd = "JOBLIB"
@@ -279,7 +279,7 @@ class _Reader:
         if not self._in_duplicate:
             self._merge_dd(self._step, given, statement.data)
 
-    def _start_dd(self, step: Step, name: str, statement: Statement) -> None:
+    def _start_dd(self, step: Step, name: str, statement: JclStatement) -> None:
         """z/OS uses the first DD of a name. Input in a second one would be lost without a word."""
         self._in_duplicate = (step.procstep, name) in self._given
         if self._in_duplicate and (name == "SYSIN" or statement.data):
@@ -314,7 +314,7 @@ def _check_parm(given: Mapping[str, str], value: str) -> None:
         )
 
 
-def _used_symbols(statements: Sequence[Statement]) -> set[str]:
+def _used_symbols(statements: Sequence[JclStatement]) -> set[str]:
     texts = (text for statement in statements for text in (statement.operands, *(statement.data or ())))
     return {name for text in texts for name in SYMBOL.findall(text)}
 
