@@ -28,7 +28,7 @@ class Dd(NamedTuple):
     data: Sequence[str] | None
 
 
-class Step(NamedTuple):
+class JobStep(NamedTuple):
     place: str
     name: str
     procstep: str
@@ -43,7 +43,7 @@ class Step(NamedTuple):
 
 class Stream(NamedTuple):
     name: str
-    steps: list[Step]
+    steps: list[JobStep]
 
 
 def read_job(lines: Sequence[str], member: Member, user: str) -> Stream:
@@ -85,7 +85,7 @@ class _OpenIf(NamedTuple):
 class _Reader:
     def __init__(self, member: Member, user: str) -> None:
         self.name = "NONAME"
-        self.steps: list[Step] = []
+        self.steps: list[JobStep] = []
         self.symbols = {"SYSUID": user}
         self.ifs: list[_OpenIf] = []
         self._member = member
@@ -96,8 +96,8 @@ class _Reader:
         self._job_tests: dict[str, Test] = {}
         self._count = 0
         # Where a DD statement goes: the steps of the last EXEC, the one last named, and the place in a concatenation.
-        self._open: list[Step] = []
-        self._step: Step | None = None
+        self._open: list[JobStep] = []
+        self._step: JobStep | None = None
         self._dd, self._position = "", 0
         self._given: set[tuple[str, str]] = set()
         self._in_duplicate = False
@@ -217,7 +217,9 @@ class _Reader:
                 return all(each.test(codes[: each.steps_before]) == each.in_then for each in ifs)
 
             names = (scope.caller, name) if scope.caller else (name, "")
-            self.steps.append(Step(place, *names, {"PGM": given["PGM"]}, {}, {"IF": branch_taken, **self._job_tests}))
+            self.steps.append(
+                JobStep(place, *names, {"PGM": given["PGM"]}, {}, {"IF": branch_taken, **self._job_tests})
+            )
         self._open, self._given, self._dd = self.steps[first:], set(), ""
         self._step = self._open[0] if self._open else None
         self._override(given, first, scope)
@@ -257,7 +259,7 @@ class _Reader:
             raise ValueError(f"{name} is no in-stream PROC and no member of a JCLLIB library")
         return jcl.statements(cards, f"{place}: {name}")
 
-    def _procstep(self, name: str) -> Step:
+    def _procstep(self, name: str) -> JobStep:
         for step in self._open:
             if step.procstep == name:
                 return step
@@ -279,7 +281,7 @@ class _Reader:
         if not self._in_duplicate:
             self._merge_dd(self._step, given, statement.data)
 
-    def _start_dd(self, step: Step, name: str, statement: JclStatement) -> None:
+    def _start_dd(self, step: JobStep, name: str, statement: JclStatement) -> None:
         """z/OS uses the first DD of a name. Input in a second one would be lost without a word."""
         self._in_duplicate = (step.procstep, name) in self._given
         if self._in_duplicate and (name == "SYSIN" or statement.data):
@@ -287,7 +289,7 @@ class _Reader:
         self._given.add((step.procstep, name))
         self._dd, self._position = name, 0
 
-    def _merge_dd(self, step: Step, given: dict[str, str], data: Sequence[str] | None) -> None:
+    def _merge_dd(self, step: JobStep, given: dict[str, str], data: Sequence[str] | None) -> None:
         """With the PROC's DD at the same place, if there is one."""
         if "DSNAME" in given:
             given["DSN"] = given.pop("DSNAME")

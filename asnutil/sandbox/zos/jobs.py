@@ -12,7 +12,7 @@ from asnutil.sandbox.zos.datasets import SandboxDataSets
 from asnutil.zos import jcl, launch
 from asnutil.zos.cards import records
 from asnutil.zos.files import Files, is_data_set
-from asnutil.zos.steps import Dd, Step, Stream, read_job
+from asnutil.zos.steps import Dd, JobStep, Stream, read_job
 from asnutil.zos.system import Out, Run
 from asnutil.zos.writer import PROC
 
@@ -53,7 +53,7 @@ class SandboxJobs:
             out(_summary(job, [program for program, _ in actions], codes))
         return job.name, max(filter(None, codes), default=DONE)
 
-    def _held(self, steps: Sequence[Step]) -> dict[str, object]:
+    def _held(self, steps: Sequence[JobStep]) -> dict[str, object]:
         """The data sets that a job holds for these steps, each with its stamp."""
         datasets = SandboxDataSets(self._sandbox, self._files.datasets.codepage)
         used = (self._location(dd) for step in steps for n, dds in step.dds.items() if n != "SYSPRINT" for dd in dds)
@@ -66,7 +66,7 @@ class SandboxJobs:
         # A sandbox needs no installation: the shipped PROC serves, without its settings member.
         return [card for card in launch.proc(PROC) if not card.startswith("//ASNENV")] if name == PROC else None
 
-    def _prepare(self, step: Step) -> tuple[str, Action]:
+    def _prepare(self, step: JobStep) -> tuple[str, Action]:
         """The name of what the step runs, and the running of it."""
         self._check_dds(step)
         program, parmdd = step.parameters["PGM"], step.parameters.get("PARMDD")
@@ -91,7 +91,7 @@ class SandboxJobs:
             raise ValueError(f"it has no program {program}")
         return program, lambda out: self._run_program(step, self._programs[program], parm, out)
 
-    def _check_dds(self, step: Step) -> None:
+    def _check_dds(self, step: JobStep) -> None:
         for name, dds in step.dds.items():
             for dd in dds:
                 self._check_dd(name, dd)
@@ -116,7 +116,7 @@ class SandboxJobs:
             return ""
         return jcl.unquoted(dd.parameters.get("PATH", "")) if data_set == "NULLFILE" else f"//'{data_set}'"
 
-    def _records(self, step: Step, name: str) -> list[str]:
+    def _records(self, step: JobStep, name: str) -> list[str]:
         found: list[str] = []
         for dd in step.dds.get(name, ()):
             if dd.data is None and not self._location(dd):
@@ -124,12 +124,12 @@ class SandboxJobs:
             found += records(self._files.read(self._location(dd))) if dd.data is None else dd.data
         return found
 
-    def _known_now(self, step: Step, name: str) -> list[str]:
+    def _known_now(self, step: JobStep, name: str) -> list[str]:
         if name not in step.dds:
             raise ValueError(f"it has no {name} DD")
         return self._records(step, name)
 
-    def _execute(self, step: Step, action: Action, out: Out) -> int:
+    def _execute(self, step: JobStep, action: Action, out: Out) -> int:
         out(f"\n---- {step.label}")
         has_dummy_sysin = any(dd.parameters.get("") == "DUMMY" for dd in step.dds.get("SYSIN", ()))
         if step.parameters["PGM"] == "IRXJCL" and has_dummy_sysin:
@@ -145,7 +145,7 @@ class SandboxJobs:
             return action(lambda text: self._files.datasets.append(self._files.name(target), [*launch.folded(text)]))
         return action(lambda text: self._files.append(target, launch.folded(text)))
 
-    def _run_program(self, step: Step, run: Run, parm: str, out: Out) -> int:
+    def _run_program(self, step: JobStep, run: Run, parm: str, out: Out) -> int:
         try:
             settings = launch.read_settings(self._records(step, "ASNENV"))
         except ValueError as problem:
@@ -154,7 +154,7 @@ class SandboxJobs:
         settings |= {"ASNUTIL_SANDBOX": self._sandbox, "ASNUTIL_JOB": self._job_name}
         return run(parm, "\n".join(self._records(step, "SYSIN")), settings, out)
 
-    def _run_sql(self, step: Step, sql: tso.SqlRun, out: Out) -> int:
+    def _run_sql(self, step: JobStep, sql: tso.SqlRun, out: Out) -> int:
         if not sql.script:
             return tso.execute(sql, self._records(step, "SYSIN"), self._connect, out)
         try:
