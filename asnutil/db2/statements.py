@@ -10,7 +10,7 @@ Name = tuple[str, str]  # the qualifier, or "", and the name
 Numbering = dict[str, int | None]
 
 
-class ForeignKey(NamedTuple):
+class ForeignKeyClause(NamedTuple):
     name: str  # "" unless it is named
     parent: Name
     delete_rule: str = "A"  # the catalog's letter: A no action, R restrict, C cascade, N set null
@@ -41,7 +41,7 @@ class Ranges(NamedTuple):
 class CreateTable(NamedTuple):
     table: Table  # schema is "" if unqualified. Its indexes are its PRIMARY KEY and UNIQUE constraints
     definitions: tuple[AddColumn, ...] = ()  # of its columns, with what a Column does not hold
-    foreign_keys: tuple[ForeignKey, ...] = ()
+    foreign_keys: tuple[ForeignKeyClause, ...] = ()
     ranges: Ranges | None = None
 
 
@@ -208,7 +208,7 @@ class AlterTable(NamedTuple):
     schema: str
     table: str
     alterations: tuple[Alteration, ...]  # without those that change no column or key, such as VOLATILE
-    foreign_keys: tuple[ForeignKey, ...] = ()  # that it adds
+    foreign_keys: tuple[ForeignKeyClause, ...] = ()  # that it adds
 
 
 Ddl = (

@@ -124,7 +124,7 @@ class Foreseen(PlannedCatalog):
         self.put(table._replace(schema=schema))
         return key
 
-    def _refer(self, child: Key, keys: Sequence[st.ForeignKey]) -> None:
+    def _refer(self, child: Key, keys: Sequence[st.ForeignKeyClause]) -> None:
         for key in keys:
             parent = _qualified(key.parent, self._schema or child[0])
             self.foreign_keys.append(ForeignKey(key.name, child, parent, key.delete_rule, enforced=key.enforced))

@@ -116,7 +116,9 @@ def define_foreign_keys(subsystem: Subsystem, source: Database, new: Collection[
             # The reader of tables shows a UNIQUE constraint only as its index.
             unique = Index(f"UNIQUE{len(constraints)}", "unique", key.parent_columns)
             subsystem.save(parent.keyed([*parent.table.indexes, unique]))
-        given = st.ForeignKey(key.name, key.parent, key.delete_rule, key.columns, key.parent_columns, key.enforced)
+        given = st.ForeignKeyClause(
+            key.name, key.parent, key.delete_rule, key.columns, key.parent_columns, key.enforced
+        )
         foreign_keys.add(subsystem, key.child, [given])
 
 

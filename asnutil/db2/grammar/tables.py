@@ -36,7 +36,7 @@ class _Parts:
     def __init__(self, reader: DdlReader) -> None:
         self.reader = reader
         self.alterations: list[st.Alteration] = []
-        self.foreign_keys: list[st.ForeignKey] = []
+        self.foreign_keys: list[st.ForeignKeyClause] = []
 
     # Columns and constraints
 
@@ -123,7 +123,7 @@ class _Parts:
             if event == "ON DELETE":
                 delete_rule = _DELETE_RULES[rule]
         enforced = self._enforced() is not False
-        self.foreign_keys.append(st.ForeignKey(name, parent, delete_rule, names, parent_columns, enforced))
+        self.foreign_keys.append(st.ForeignKeyClause(name, parent, delete_rule, names, parent_columns, enforced))
 
     def _enforced(self) -> bool | None:
         """None if the clauses that follow do not say."""

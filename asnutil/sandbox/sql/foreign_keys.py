@@ -14,7 +14,7 @@ from asnutil.sandbox.sql.values import is_string
 from asnutil.sandbox.subsystem import Subsystem
 
 
-def add(subsystem: Subsystem, child: Name, keys: Iterable[st.ForeignKey]) -> None:
+def add(subsystem: Subsystem, child: Name, keys: Iterable[st.ForeignKeyClause]) -> None:
     for given in keys:
         relation = subsystem.existing(child)
         key = _resolved(subsystem, relation, given)
@@ -22,7 +22,7 @@ def add(subsystem: Subsystem, child: Name, keys: Iterable[st.ForeignKey]) -> Non
         subsystem.save(relation._replace(foreign_keys=(*relation.foreign_keys, key)))
 
 
-def _resolved(subsystem: Subsystem, child: Relation, given: st.ForeignKey) -> StoredForeignKey:
+def _resolved(subsystem: Subsystem, child: Relation, given: st.ForeignKeyClause) -> StoredForeignKey:
     parent = base_table(subsystem, given.parent)
     wanted = given.parent_columns or parent.primary_key
     if not wanted:
