@@ -31,7 +31,7 @@ class AddColumn(NamedTuple):
     default_given: bool = False  # its DEFAULT clause has a value
 
 
-class Ranges(NamedTuple):
+class RangePartitions(NamedTuple):
     """PARTITION BY RANGE."""
 
     columns: tuple[str, ...]
@@ -42,7 +42,7 @@ class CreateTable(NamedTuple):
     table: Table  # schema is "" if unqualified. Its indexes are its PRIMARY KEY and UNIQUE constraints
     definitions: tuple[AddColumn, ...] = ()  # of its columns, with what a Column does not hold
     foreign_keys: tuple[ForeignKeyClause, ...] = ()
-    ranges: Ranges | None = None
+    ranges: RangePartitions | None = None
 
 
 class CreateTableLike(NamedTuple):

@@ -282,13 +282,13 @@ def _placed(table: Table, storage: Sequence[Clause]) -> Table:
     return table
 
 
-def _ranges(storage: Sequence[Clause]) -> st.Ranges | None:
+def _ranges(storage: Sequence[Clause]) -> st.RangePartitions | None:
     for clause in storage:
         if joined(clause[:3]) in ("PARTITION BY RANGE", "PARTITION BY ("):
             reader = DdlReader(joined(clause))
             reader.expect("PARTITION BY RANGE", "PARTITION BY")
             keys = _first_words(reader)
-            return st.Ranges(tuple(keys), len(_first_words(reader)) if reader.sees("(") else 0)
+            return st.RangePartitions(tuple(keys), len(_first_words(reader)) if reader.sees("(") else 0)
     return None
 
 

@@ -32,7 +32,7 @@ def create_table(subsystem: Subsystem, statement: st.CreateTable) -> None:
     foreign_keys.add(subsystem, relation.key, statement.foreign_keys)
 
 
-def _new_table(subsystem: Subsystem, table: Table, ranges: st.Ranges | None = None) -> Relation:
+def _new_table(subsystem: Subsystem, table: Table, ranges: st.RangePartitions | None = None) -> Relation:
     schema, _ = unused(subsystem, (table.schema, table.name))
     check_columns(table, ranges.columns if ranges else ())
     space = spaces.place(subsystem, table._replace(schema=schema), ranges)

@@ -5,7 +5,7 @@ from itertools import count
 from zlib import crc32
 
 from asnutil.db2.model import Table
-from asnutil.db2.statements import AlterTablespace, CreateTablespace, Name, Ranges
+from asnutil.db2.statements import AlterTablespace, CreateTablespace, Name, RangePartitions
 from asnutil.db2.zos import ROW_LIMITS
 from asnutil.sandbox.catalog import space_rows
 from asnutil.sandbox.errors import Rejected, unsupported
@@ -88,7 +88,7 @@ def _name(subsystem: Subsystem, database: str, name: str) -> Name:
     return (database or "DSNDB04") if subsystem.platform == "zos" else "", name
 
 
-def place(subsystem: Subsystem, table: Table, ranges: Ranges | None) -> Space:
+def place(subsystem: Subsystem, table: Table, ranges: RangePartitions | None) -> Space:
     if subsystem.platform == "luw" and table.database:
         raise Rejected(-104, "on LUW, IN names a table space and no database")
     if subsystem.platform == "zos" and not table.tablespace:
@@ -104,7 +104,7 @@ def place(subsystem: Subsystem, table: Table, ranges: Ranges | None) -> Space:
     return space
 
 
-def _implicit(subsystem: Subsystem, table: Table, ranges: Ranges | None) -> Space:
+def _implicit(subsystem: Subsystem, table: Table, ranges: RangePartitions | None) -> Space:
     page = next((page for page, limit in ROW_LIMITS.items() if table.row_bytes <= limit), 32)
     database, stem = table.database or "DSN00001", re.sub("[^A-Z]", "R", table.name)[:4]
     names = (f"{stem}{crc32(f'{table} {n}'.encode()) % 65536:04X}" for n in count())
