@@ -41,7 +41,7 @@ class Subject(NamedTuple):
     operation: str
 
 
-class Shape(NamedTuple):
+class LineShape(NamedTuple):
     subject: Subject
     template: str
     unsure: bool  # it has a column that is null or unchanged
@@ -97,9 +97,9 @@ class Writer:
     def __init__(self, publications: Publications | None) -> None:
         self._publications = publications
         self._layouts = cache(self._new_layouts)
-        self._shapes: dict[tuple[str, ...], Shape] = {}
+        self._shapes: dict[tuple[str, ...], LineShape] = {}
 
-    def line(self, values: list[str]) -> tuple[str, Shape]:
+    def line(self, values: list[str]) -> tuple[str, LineShape]:
         kinds = "".join(map(_first, values)).translate(_KINDS)
         key = (kinds, values[_TYPE], *values[_OWNER : _OPERATION + 1])
         shape = self._shapes.get(key)
@@ -116,7 +116,7 @@ class Writer:
                 values[padded] = values[padded][:-1].rstrip(" ") + '"'
         return shape.template % tuple(values), shape
 
-    def _shape(self, values: list[str], kinds: str) -> Shape:
+    def _shape(self, values: list[str], kinds: str) -> LineShape:
         header = _header(values, kinds)
         owner, table, operation = map(json.loads, values[_OWNER : _OPERATION + 1])
         subject = Subject(owner.rstrip(" "), table.rstrip(" "), operation)
@@ -129,7 +129,7 @@ class Writer:
         images, unsure = _images_template(operation, data, fitting[0] if fitting else None)
         template = "{" + "".join([f'"{name}":{_WRITTEN},' for name in header]) + images + "}\n"
         last_start = max((layout.start for layout in fitting), default="")
-        return Shape(subject, template, unsure, [layout.publication for layout in fitting], last_start)
+        return LineShape(subject, template, unsure, [layout.publication for layout in fitting], last_start)
 
     def _new_layouts(self, table: Key) -> list[_Layout]:
         if not self._publications or table not in self._publications:
