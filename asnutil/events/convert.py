@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from typing import NamedTuple, TextIO
 
-from asnutil.events.jsonlines import Subject, Writer, is_flagged
+from asnutil.events.jsonlines import LineWriter, Subject, is_flagged
 from asnutil.events.notation import Notation, codec
 from asnutil.events.publications import Publications
 from asnutil.events.records import MAX_RECORD, Broken, Reader, Record, TooLong
@@ -40,7 +40,7 @@ def convert(source: str, output: str, notation: Notation, publications: Publicat
     with reported(CANNOT_WRITE, output), suppress(_KeepEarlier):
         with replacing(output) as file:
             with rejects:  # they are in place first, so that an output never stands without them
-                file.writelines(_lines(_records(source, reader), reader, Writer(publications), rejects, tally))
+                file.writelines(_lines(_records(source, reader), reader, LineWriter(publications), rejects, tally))
             if not tally.counts and (rejects.count or _has_content(output)):
                 raise _KeepEarlier
         written.append(output)
@@ -99,7 +99,7 @@ class _Tally:
 
 
 def _lines(
-    records: Iterable[Record], reader: Reader, writer: Writer, rejects: _Rejects, tally: _Tally
+    records: Iterable[Record], reader: Reader, writer: LineWriter, rejects: _Rejects, tally: _Tally
 ) -> Iterator[str]:
     for record in records:
         try:

@@ -91,7 +91,7 @@ class _Layout:
         return [name for n, name in self._doubtful.items() if after[n] == _EMPTY]
 
 
-class Writer:
+class LineWriter:
     """Without publications, the values are arrays."""
 
     def __init__(self, publications: Publications | None) -> None:
