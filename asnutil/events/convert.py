@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO
 from asnutil.events.jsonlines import LineWriter, Subject, is_flagged
 from asnutil.events.notation import Notation, codec
 from asnutil.events.publications import Publications
-from asnutil.events.records import MAX_RECORD, Broken, Reader, Record, TooLong
+from asnutil.events.records import MAX_RECORD, Broken, Record, RecordReader, TooLong
 from asnutil.messages import Entry, Message
 from asnutil.messages import events as msg
 from asnutil.messages.zos import CANNOT_READ, CANNOT_WRITE
@@ -35,7 +35,7 @@ def rejects_file(output: str) -> str:
 
 
 def convert(source: str, output: str, notation: Notation, publications: Publications | None) -> Conversion:
-    reader, rejects = Reader(notation), _Rejects(source, rejects_file(output))
+    reader, rejects = RecordReader(notation), _Rejects(source, rejects_file(output))
     tally, written = _Tally(), []
     with reported(CANNOT_WRITE, output), suppress(_KeepEarlier):
         with replacing(output) as file:
@@ -99,7 +99,7 @@ class _Tally:
 
 
 def _lines(
-    records: Iterable[Record], reader: Reader, writer: LineWriter, rejects: _Rejects, tally: _Tally
+    records: Iterable[Record], reader: RecordReader, writer: LineWriter, rejects: _Rejects, tally: _Tally
 ) -> Iterator[str]:
     for record in records:
         try:
@@ -120,7 +120,7 @@ def _lines(
         yield line
 
 
-def _records(source: str, reader: Reader) -> Iterator[Record]:
+def _records(source: str, reader: RecordReader) -> Iterator[Record]:
     # A byte that is not text spoils only its own record.
     with (
         reported(CANNOT_READ, source),

@@ -71,7 +71,7 @@ class _Window:
         return bool(piece)
 
 
-class Reader:
+class RecordReader:
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
         marks = {notation.column, notation.string, notation.decimal}

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from asnutil.events import records
 from asnutil.events.notation import Notation
-from asnutil.events.records import Broken, Reader
+from asnutil.events.records import Broken, RecordReader
 
 DEFAULT = Notation(1208, ",", '"', "\n", ".")
 
 
 def split(text, notation=DEFAULT, piece=None):
     """Each record's values, or the reason why it has none."""
-    reader, stream, found = Reader(notation), io.StringIO(text, newline=""), []
+    reader, stream, found = RecordReader(notation), io.StringIO(text, newline=""), []
     for record in reader.records(lambda size: stream.read(piece or size)):
         try:
             found.append([json.loads(value, parse_float=Decimal) for value in reader.values(record)])
@@ -39,7 +39,7 @@ def split(text, notation=DEFAULT, piece=None):
     ],
 )
 def test_a_number_keeps_its_digits(sent, written):
-    assert Reader(DEFAULT).values(records.Record(1, 1, 1, sent)) == [written]
+    assert RecordReader(DEFAULT).values(records.Record(1, 1, 1, sent)) == [written]
 
 
 @pytest.mark.parametrize("sent", ["abc", "1.2.3", "-", ".", "1e", "1 2", "\u0661"])
