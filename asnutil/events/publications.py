@@ -23,7 +23,7 @@ class Published(NamedTuple):
     before: bool  # its before value is sent
 
 
-class Start(NamedTuple):
+class PublicationStart(NamedTuple):
     """When a publication last started. Its columns may have been others before."""
 
     local: datetime
@@ -41,7 +41,7 @@ class Publication(NamedTuple):
     name: str
     columns: tuple[Published, ...] = ()  # in the table's order, which is that of the message
     changed_only: bool = False
-    start: Start | None = None  # None where that is not known
+    start: PublicationStart | None = None  # None where that is not known
     problem: str = ""  # why its values cannot be named
 
 
@@ -80,7 +80,7 @@ def _start_signals(capture: QCapture) -> dict[str, str]:
     return {sent.signal.subname: sent.time for sent in rows.signals(capture.control, *done)}
 
 
-def _start(half: CaptureHalf, signalled: str, server: times.ServerTime) -> Start | None:
+def _start(half: CaptureHalf, signalled: str, server: times.ServerTime) -> PublicationStart | None:
     """The time of the state is that of the start, unless a stop or the end of a load has changed it since."""
     if half.state.stopped:
         time = signalled
@@ -91,10 +91,10 @@ def _start(half: CaptureHalf, signalled: str, server: times.ServerTime) -> Start
     if not time or time < "1970":
         return None
     local = min(times.timestamp(time), server.now)
-    return Start(local, local - server.offset)
+    return PublicationStart(local, local - server.offset)
 
 
-def _publication(half: CaptureHalf, table: Table | None, start: Start | None) -> Publication:
+def _publication(half: CaptureHalf, table: Table | None, start: PublicationStart | None) -> Publication:
     chosen = {column.name: column for column in half.columns}
     if not table:
         return Publication(half.name, problem="its table is not in the catalog")
