@@ -16,7 +16,7 @@ from asnutil.messages import asnclp as msg
 from asnutil.messages import mq as mq_msg
 from asnutil.mq import checks, layouts
 from asnutil.mq.design import USUAL_PORT, design
-from asnutil.mq.objects import Flow, Place, Receiver, Sender
+from asnutil.mq.objects import Flow, Host, Receiver, Sender
 
 
 class Needs(NamedTuple):
@@ -68,7 +68,7 @@ def _server(session: Session, clause: Command) -> layouts.Server:
         raise msg.INVALID.error(subject=f"MQSERVER {clause.values[0]}", reason="give NAME and MQHOST")
     usual = layouts.usual_server(alias)
     zos = session.knows(alias) and session.server(alias).db.platform == "zos"
-    place = Place(clause.get("qmgr") or usual.place.manager, zos)
+    place = Host(clause.get("qmgr") or usual.place.manager, zos)
     return layouts.Server(alias, place, clause.get("qualifier") or usual.qualifier)
 
 
@@ -165,5 +165,5 @@ def _sender(capture: CaptureSchema) -> Sender:
     return Sender(_place(capture), parameters["RESTARTQ"], parameters["ADMINQ"])
 
 
-def _place(schema: AnySchema) -> Place:
-    return Place(schema.control.parms["QMGR"], schema.db.platform == "zos")
+def _place(schema: AnySchema) -> Host:
+    return Host(schema.control.parms["QMGR"], schema.db.platform == "zos")

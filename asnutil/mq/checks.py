@@ -14,9 +14,9 @@ from asnutil.mq.objects import (
     TRANSMISSION_HEADER,
     USUAL_MAXMSGL,
     Flow,
+    Host,
     Manager,
     MqObject,
-    Place,
     Receiver,
     Sender,
 )
@@ -104,10 +104,10 @@ class _Checker:
             self.found.append(msg.NO_MANAGER(manager=name))
         return self._managers.get(name)
 
-    def _local(self, place: Place, name: str, role: str) -> _On | None:
+    def _local(self, place: Host, name: str, role: str) -> _On | None:
         return self._queue(place, name, role, LOCAL)
 
-    def _queue(self, place: Place, name: str, role: str, *kinds: str) -> _On | None:
+    def _queue(self, place: Host, name: str, role: str, *kinds: str) -> _On | None:
         """The queue behind a name, if it is of one of these kinds and can be used."""
         manager = self._manager(place.manager)
         return self._resolved(manager, name, role, *kinds) if manager else None
@@ -128,7 +128,7 @@ class _Checker:
         self._enabled(found)
         return found
 
-    def _way(self, here: Place, name: str, role: str, there: Place, goal: str) -> list[_On]:
+    def _way(self, here: Host, name: str, role: str, there: Host, goal: str) -> list[_On]:
         """Check that a name leads to a queue. Returns the transmission queue and the channels in between."""
         start = self._queue(here, name, role, *([LOCAL] if here.manager == there.manager else [REMOTE]))
         if not start:

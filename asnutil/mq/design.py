@@ -14,9 +14,9 @@ from asnutil.mq.objects import (
     USUAL_MAXMSGL,
     Attributes,
     Flow,
+    Host,
     Manager,
     MqObject,
-    Place,
     Receiver,
     Sender,
 )
@@ -75,7 +75,7 @@ class _Design:
         for model in sorted({SPILL_MODEL, *receiver.models}):
             self.add(target, MODEL, model, {"DEFTYPE": "PERMDYN", "MSGDLVSQ": "FIFO"} | holding)
 
-    def _lead(self, here: Place, name: str, there: Place, queue: str, length: Attributes) -> None:
+    def _lead(self, here: Host, name: str, there: Host, queue: str, length: Attributes) -> None:
         """Make a name at one end lead to a local queue at the other."""
         if here.manager == there.manager:
             if name != queue:
@@ -89,7 +89,7 @@ class _Design:
         self.add(here, CHANNEL, channel, sender | length)
         self.add(there, CHANNEL, channel, {"CHLTYPE": "RCVR", "TRPTYPE": "TCP"} | length)
 
-    def add(self, place: Place, kind: str, name: str, attributes: Attributes) -> None:
+    def add(self, place: Host, kind: str, name: str, attributes: Attributes) -> None:
         """An object that several maps share gets the largest MAXMSGL that one of them needs."""
         manager = self.managers.setdefault(place.manager, Manager(place.manager))
         known = manager.objects(kind).setdefault(name, MqObject(kind, name, dict(attributes)))

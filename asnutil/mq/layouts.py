@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from asnutil.mq.objects import Flow, Place, Receiver, Sender
+from asnutil.mq.objects import Flow, Host, Receiver, Sender
 
 UNIDIRECTIONAL, BIDIRECTIONAL, PEER_TO_PEER, PUBLISHING = "U", "B", "P", "E"
 USUAL_QUALIFIER = "ASN"
@@ -13,7 +13,7 @@ _USUAL_MESSAGE_BYTES = 64 * 1024
 
 class Server(NamedTuple):
     database: str
-    place: Place
+    place: Host
     qualifier: str = USUAL_QUALIFIER
 
     @property
@@ -30,7 +30,7 @@ class Server(NamedTuple):
 
 
 def usual_server(database: str) -> Server:
-    return Server(database, Place(_in_mq_letters(database), zos=False))
+    return Server(database, Host(_in_mq_letters(database), zos=False))
 
 
 def _in_mq_letters(name: str) -> str:

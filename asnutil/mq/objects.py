@@ -31,7 +31,7 @@ class Manager:
         return self.channels if kind == CHANNEL else self.queues
 
 
-class Place(NamedTuple):
+class Host(NamedTuple):
     """An engine's queue manager."""
 
     manager: str
@@ -41,7 +41,7 @@ class Place(NamedTuple):
 class Sender(NamedTuple):
     """A Q Capture's own queues."""
 
-    place: Place
+    place: Host
     restartq: str
     adminq: str
 
@@ -49,7 +49,7 @@ class Sender(NamedTuple):
 class Receiver(NamedTuple):
     """The Q Apply end of a queue map."""
 
-    place: Place
+    place: Host
     recvq: str
     adminq: str
     models: tuple[str, ...] = ()  # of the spill queues of subscriptions that load

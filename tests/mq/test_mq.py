@@ -6,10 +6,10 @@ from asnutil.messages import AsnError
 from asnutil.mq import mqsc, reader
 from asnutil.mq.checks import check
 from asnutil.mq.design import design
-from asnutil.mq.objects import Flow, Place, Receiver, Sender
+from asnutil.mq.objects import Flow, Host, Receiver, Sender
 
-SOURCE = Sender(Place("QMA", zos=False), "RESTART", "ADMIN")
-TARGET = Receiver(Place("qmb", zos=True), "Recv.Q", "TO.ADMIN", ("IBMQREP.SPILL.MODELQ",))
+SOURCE = Sender(Host("QMA", zos=False), "RESTART", "ADMIN")
+TARGET = Receiver(Host("qmb", zos=True), "Recv.Q", "TO.ADMIN", ("IBMQREP.SPILL.MODELQ",))
 FLOW = Flow(SOURCE, "SEND", 64 * 1024, 60, TARGET)
 
 
@@ -26,7 +26,7 @@ def findings(flows, **edits):
 @pytest.mark.parametrize("seed", range(20))
 def test_what_we_write_passes_our_check(seed):
     pick = random.Random(seed).choice
-    places = [Place("QM1", True), Place("a.long.queue.manager", False), Place("a.long.queue.other", False)]
+    places = [Host("QM1", True), Host("a.long.queue.manager", False), Host("a.long.queue.other", False)]
     flows = []
     for n in range(6):
         receiver = pick([None, *(Receiver(place, f"R{n}", f"BACK{n}", ("MODEL",)) for place in places)])
