@@ -10,12 +10,12 @@ from asnutil.mq.objects import Manager
 from asnutil.zos.cards import cards
 
 
-class Source(NamedTuple):
+class MqFile(NamedTuple):
     location: str
     manager: str = reader.UNNAMED
 
 
-def managers(sources: Iterable[Source], load: Callable[[str], str], wanted: Collection[str]) -> dict[str, Manager]:
+def managers(sources: Iterable[MqFile], load: Callable[[str], str], wanted: Collection[str]) -> dict[str, Manager]:
     """Text that names no queue manager belongs to the `wanted` one, if there is just one."""
     found: dict[str, Manager] = {}
     only = next(iter(wanted)) if len(wanted) == 1 else reader.UNNAMED

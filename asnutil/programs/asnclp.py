@@ -23,11 +23,11 @@ from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, k
 from asnutil.programs.shared.picking import IGNORE
 
 
-def _mq_sources(value: str) -> tuple[sources.Source, ...]:
+def _mq_sources(value: str) -> tuple[sources.MqFile, ...]:
     found = []
     for item in items(value):
         named = re.fullmatch(r"([\w.%]{2,48}):(.+)", item)  # a single letter is a Windows drive
-        found.append(sources.Source(location(named[2]), named[1]) if named else sources.Source(location(item)))
+        found.append(sources.MqFile(location(named[2]), named[1]) if named else sources.MqFile(location(item)))
     return tuple(found)
 
 
