@@ -14,7 +14,7 @@ from asnutil.messages import Message, some
 from asnutil.messages import status as msg
 
 
-class Agreement(NamedTuple):
+class QueueLevels(NamedTuple):
     """None is null, or not known."""
 
     apply_level: Level | None  # as the send end holds it
@@ -37,18 +37,18 @@ def _stored(engine: AnyEngine | None, queue: str) -> Level | None:
     return engine.control.level({engine.side.queue_level: stored}, engine.side.queue_level)
 
 
-def current(queue_map: QueueMap) -> Agreement:
+def current(queue_map: QueueMap) -> QueueLevels:
     capture, sendq = queue_map.capture, queue_map.sendq
     sent = message_format(capture, sendq) if capture else None
-    return Agreement(_stored(capture, sendq), _stored(queue_map.apply, queue_map.recvq), sent)
+    return QueueLevels(_stored(capture, sendq), _stored(queue_map.apply, queue_map.recvq), sent)
 
 
-def settled(queue_map: QueueMap) -> Agreement | None:
+def settled(queue_map: QueueMap) -> QueueLevels | None:
     """After both engines have started. Only two at 1140 tell each other their levels."""
     if not queue_map.capture or not queue_map.apply:
         return current(queue_map) if queue_map.publishes else None
     capture, apply = queue_map.capture.levels.active, queue_map.apply.levels.active
-    return Agreement(apply, capture, min(capture, apply)) if min(capture, apply) >= V1140 else current(queue_map)
+    return QueueLevels(apply, capture, min(capture, apply)) if min(capture, apply) >= V1140 else current(queue_map)
 
 
 def functions(queue_map: QueueMap) -> dict[str, bool | None]:

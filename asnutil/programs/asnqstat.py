@@ -70,7 +70,7 @@ def main(job: Job) -> None:
 # JSON
 
 
-def _texts(levels: handshake.Agreement) -> dict[str, str | None]:
+def _texts(levels: handshake.QueueLevels) -> dict[str, str | None]:
     return {name: None if level is None else str(level) for name, level in levels._asdict().items()}
 
 
