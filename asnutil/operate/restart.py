@@ -28,7 +28,7 @@ class Resend(NamedTuple):
     findings: list[Finding]
 
 
-class Copy(NamedTuple):
+class CopyRestart(NamedTuple):
     capture: QCapture
     queues: list[str]  # the send queues whose tables are to be copied
     start: Start
@@ -130,7 +130,9 @@ def _as_warning(each: Finding) -> Finding:
     return recoded(each, found.NOT_MENDED) if each.rc >= REFUSED else each
 
 
-def for_copy(topology: Topology, asked: Sequence[QueueMap], began: datetime | None, ignored: Ignored = ()) -> Copy:
+def for_copy(
+    topology: Topology, asked: Sequence[QueueMap], began: datetime | None, ignored: Ignored = ()
+) -> CopyRestart:
     """Before a bulk copy of the tables on these queues."""
     capture = _capture_of(asked)
     queues = [queue_map.sendq for queue_map in asked]
@@ -142,4 +144,4 @@ def for_copy(topology: Topology, asked: Sequence[QueueMap], began: datetime | No
     start = restart_points.before_copy(capture, queues, began)
     left_behind = wanted((topology.subscription(capture, half) for half in stopped), ignored)
     states = map(_as_warning, flow.about_states(left_behind))
-    return Copy(capture, queues, start, [*_repeats(capture, start.others), *states])
+    return CopyRestart(capture, queues, start, [*_repeats(capture, start.others), *states])

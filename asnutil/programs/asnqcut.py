@@ -148,7 +148,7 @@ def _say_resend(report: Report, resend: restart.Resend) -> None:
     report.result["restart"].append({"capture": capture.name, "lsn": lsn, "maxcmtseq": maxcmtseq, "queues": queues})
 
 
-def _say_copy(report: Report, copy: restart.Copy) -> None:
+def _say_copy(report: Report, copy: restart.CopyRestart) -> None:
     capture, start = copy.capture, copy.start
     time = stamp(start.utc) if start.utc else None
     lsn = position(start.lsn) if start.lsn else None
