@@ -14,7 +14,7 @@ from asnutil.control.topology import Topology
 from asnutil.messages import REFUSED, some, status
 from asnutil.messages import cutover as msg
 from asnutil.messages import findings as found
-from asnutil.operate.lag import Goal, Progress, goal_for, measure
+from asnutil.operate.lag import CatchUp, Goal, goal_for, measure
 from asnutil.zos.clock import Clock
 
 _QUIET = 30  # seconds between two calls of `waiting`
@@ -37,7 +37,7 @@ class Question(NamedTuple):
 class QueueVerdict(NamedTuple):
     queue_map: QueueMap
     goal: Goal
-    progress: Progress  # its obstacles include a line for the findings with code 8
+    progress: CatchUp  # its obstacles include a line for the findings with code 8
     subscriptions: list[Subscription]
     findings: list[Finding]
 
@@ -59,7 +59,7 @@ class Readiness(NamedTuple):
         return list(dict.fromkeys(each for queue in self.queues for each in queue.findings))
 
 
-Behind = list[tuple[QueueMap, Progress]]
+Behind = list[tuple[QueueMap, CatchUp]]
 Waiting = Callable[[int, Behind], None]  # told the seconds so far
 
 
@@ -134,7 +134,7 @@ def _judged(topology: Topology, timed: QueueVerdict, every: list[Subscription], 
     return timed._replace(progress=progress, findings=[*lasting, *passing])
 
 
-def _with_findings(progress: Progress, queue_map: QueueMap, lasting: list[Finding], passing: list[Finding]) -> Progress:
+def _with_findings(progress: CatchUp, queue_map: QueueMap, lasting: list[Finding], passing: list[Finding]) -> CatchUp:
     obstacles = [
         f"{engine} has {queue} in state {engine.queues[queue].state}."
         for engine, queue in queue_map.ends

@@ -28,7 +28,7 @@ class _Limits(NamedTuple):
     offset: timedelta
 
 
-class Progress(NamedTuple):
+class CatchUp(NamedTuple):
     obstacles: list[str]  # none if it has caught up
     lag: float | None = None
     point: str = ""  # OLDEST_TRANS
@@ -46,19 +46,19 @@ def goal_for(
     return Goal(max_lag, after, source.offset if source and offset is None else offset)
 
 
-def measure(queue_map: QueueMap, goal: Goal) -> Progress:
+def measure(queue_map: QueueMap, goal: Goal) -> CatchUp:
     """Reads the monitor rows and the clocks afresh, so it can be called again."""
     capture, apply = queue_map.capture, queue_map.apply
     if not apply:
-        return Progress([f"its Q Apply is unknown: {queue_map.unknown}"], hopeless=True)
+        return CatchUp([f"its Q Apply is unknown: {queue_map.unknown}"], hopeless=True)
     if goal.offset is None or (goal.after and not capture):
         remedy = "AFTER= needs it: give PEERS=." if goal.after else "Give PEERS=, or its zone in TIMEZONE=."
-        return Progress([f"its Q Capture is unknown: {queue_map.unknown} {remedy}"], hopeless=True)
+        return CatchUp([f"its Q Capture is unknown: {queue_map.unknown} {remedy}"], hopeless=True)
     row = apply.newest_for(queue_map.recvq)
     if not row:
-        return Progress(["it has never reported."])
+        return CatchUp(["it has never reported."])
     if row["OLDEST_TRANS"] < progress.NEVER:
-        return Progress(["Q Apply has seen no transaction or heartbeat since it started."], depth=row["QDEPTH"])
+        return CatchUp(["Q Apply has seen no transaction or heartbeat since it started."], depth=row["QDEPTH"])
     limit = _usual_limit(queue_map, apply, row) if goal.max_lag is None else goal.max_lag
     return _from_row(capture, apply, row, _Limits(limit, goal.after, goal.offset))
 
@@ -73,7 +73,7 @@ def _usual_limit(queue_map: QueueMap, apply: QApply, row: Record) -> float:
     return max(USUAL_LAG, idle.total_seconds())
 
 
-def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: _Limits) -> Progress:
+def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: _Limits) -> CatchUp:
     target = times.server_time(apply.db)
     source = times.server_time(capture.db) if capture else target  # commits carry the source's time
     depth, reported = row["QDEPTH"], shown(row["MONITOR_TIME"])
@@ -83,7 +83,7 @@ def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: _Limit
     if min(by_clock, age_of_row) < -SKEW:
         # After the clocks went back, waiting would make an old row pass for a fresh one.
         why = f"its monitor row of {reported}, with OLDEST_TRANS {point}, lies in the future."
-        return Progress([f"{why} Check the clocks, or give TIMEZONE=."], None, point, depth, hopeless=True)
+        return CatchUp([f"{why} Check the clocks, or give TIMEZONE=."], None, point, depth, hopeless=True)
 
     # The last two need only the target's clock, so that a wrong idea of the source's zone cannot hide a lag.
     latency = timedelta(milliseconds=row["END2END_LATENCY" if row["TRANS_APPLIED"] else "HEARTBEAT_LATENCY"])
@@ -94,7 +94,7 @@ def _from_row(capture: QCapture | None, apply: QApply, row: Record, goal: _Limit
         obstacles.append(f"{behind}, with {depth} messages waiting at {reported}.")
     if capture:
         obstacles += _unread(capture, goal, source.now - lag)
-    return Progress(obstacles, round(lag.total_seconds(), 3), point, depth)
+    return CatchUp(obstacles, round(lag.total_seconds(), 3), point, depth)
 
 
 def _unread(capture: QCapture, goal: _Limits, reached: datetime) -> Iterator[str]:
