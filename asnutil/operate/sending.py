@@ -27,7 +27,7 @@ _UNDO_NOTE = (
 )
 
 
-class Request(NamedTuple):
+class SignalRequest(NamedTuple):
     subtype: str
     patterns: Sequence[str]  # of subscriptions
     columns: tuple[str, ...] = ()
@@ -51,7 +51,7 @@ class Answers(NamedTuple):
 class Sending:
     """One request, checked against the model. One refusal among its notes stops all its signals."""
 
-    def __init__(self, topology: Topology, capture: QCapture, request: Request) -> None:
+    def __init__(self, topology: Topology, capture: QCapture, request: SignalRequest) -> None:
         _require_signal_table(capture)
         self._topology, self._capture, self._request = topology, capture, request
         self._outbox = Outbox(capture.control)

@@ -12,7 +12,7 @@ from asnutil.db2.plan import Allow
 from asnutil.messages import Message, some
 from asnutil.messages import signals as msg
 from asnutil.messages.batch import CONFLICT
-from asnutil.operate.sending import Answers, Request, Sending, follow
+from asnutil.operate.sending import Answers, Sending, SignalRequest, follow
 from asnutil.programs.shared.picking import PEERS, topology
 
 SIGNAL = choice("SIGNAL", "|".join([*PLAIN, *WITH_COLUMNS]), "the signal", required=True, bare=True)
@@ -42,7 +42,7 @@ def main(job: Job) -> None:
     with outputs.log.recording():
         network = topology(job)
         capture = network.capture()
-        sending = Sending(network, capture, Request(given[SIGNAL], given[SUBNAME], given.get(COLUMNS) or ()))
+        sending = Sending(network, capture, SignalRequest(given[SIGNAL], given[SUBNAME], given.get(COLUMNS) or ()))
         report.say(*sending.notes)
         if sending.refused:
             return
