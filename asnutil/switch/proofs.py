@@ -27,7 +27,7 @@ from asnutil.zos.clock import POLL, Clock
 _ENOUGH_DIFFERENCES = 100  # in one table. One is enough to refuse, and the outage is running
 
 
-class Request(NamedTuple):
+class SwitchRequest(NamedTuple):
     recvq: str | None
     tables: Sequence[TablePattern]
     ignored: Ignored
@@ -48,7 +48,7 @@ class Unproven(Exception):
 
 
 class Switch:
-    def __init__(self, topology: Topology, request: Request, clock: Clock, tell: Callable[[Check], None]) -> None:
+    def __init__(self, topology: Topology, request: SwitchRequest, clock: Clock, tell: Callable[[Check], None]) -> None:
         self._topology, self._request, self._clock, self._tell = topology, request, clock, tell
         self.moves = moves.find(topology, request.recvq, request.ignored)
         self.findings: list[Finding] = []

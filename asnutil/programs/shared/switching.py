@@ -18,7 +18,7 @@ from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, RECVQ, TABLES, topology
 from asnutil.switch import lost
 from asnutil.switch.counters import Restart
-from asnutil.switch.proofs import Check, Request, Switch, Unproven
+from asnutil.switch.proofs import Check, Switch, SwitchRequest, Unproven
 
 USUAL_WAIT = 600  # seconds. With none, no fresh monitor row could be seen
 
@@ -30,7 +30,7 @@ def switch(job: Job, compare: bool) -> None:
     wait: float = USUAL_WAIT
     if WAIT in given:
         wait = given[WAIT]
-    request = Request(given.get(RECVQ), given.get(TABLES) or (), given.get(IGNORE) or (), compare, wait)
+    request = SwitchRequest(given.get(RECVQ), given.get(TABLES) or (), given.get(IGNORE) or (), compare, wait)
     with outputs.log.recording():
         work = Switch(topology(job), request, job.site.clock, partial(_say_check, report, outputs))
         done = False
