@@ -19,7 +19,7 @@ from asnutil.switch import values
 _RUN_ONCE = "A restart cannot carry a condition. Run again once the applications work here, it gives values out twice."
 
 
-class Place(NamedTuple):
+class CounterColumn(NamedTuple):
     """A column that holds a counter's values."""
 
     db: Database
@@ -47,7 +47,7 @@ class Twins(NamedTuple):
 
     counter: Counter
     others: list[Counter]  # at the old sites
-    places: list[Place]  # none for a sequence
+    places: list[CounterColumn]  # none for a sequence
 
 
 class SiteCounters(NamedTuple):
@@ -96,9 +96,9 @@ class Counters:
         origin = _source_column(subscription, new.column) if new else ""
         if new and new.increment:
             twins = self._twins_of(new)
-            twins.places.append(Place(self._db, subscription.target, new.column))
+            twins.places.append(CounterColumn(self._db, subscription.target, new.column))
             if origin:
-                twins.places.append(Place(source, subscription.source, origin))
+                twins.places.append(CounterColumn(source, subscription.source, origin))
             if old and old.column == origin:
                 twins.others.append(old)
         # Under the same name, the target makes values of its own.

@@ -20,7 +20,7 @@ from asnutil.messages import REFUSED
 from asnutil.messages import switch as msg
 from asnutil.operate.restart_points import position
 from asnutil.switch import counters, values
-from asnutil.switch.counters import Place, Restart
+from asnutil.switch.counters import CounterColumn, Restart
 
 _ALL_MONITOR_ROWS = 24 * 366  # hours
 
@@ -106,7 +106,7 @@ def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tup
     identities, sequences = site.identities, site.sequences
     for table, counter in identities.items():
         if counter.increment:
-            yield counter, Place(apply.db, table, counter.column).extreme(counter), "its column"
+            yield counter, CounterColumn(apply.db, table, counter.column).extreme(counter), "its column"
     keys = list(_whole_number_keys(apply, tables, identities)) if sequences else []
     extremes: dict[tuple[Key, str, int, int, bool], list[int]] = {}  # many sequences have the same range
     for name, counter in sequences.items():
@@ -121,7 +121,7 @@ def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tup
         yield counter, list(used), f"a guess, by {used[values.furthest(counter, used)]}" if used else "a guess"
 
 
-def _whole_number_keys(apply: QApply, tables: set[Key], identities: dict[Key, Counter]) -> Iterator[Place]:
+def _whole_number_keys(apply: QApply, tables: set[Key], identities: dict[Key, Counter]) -> Iterator[CounterColumn]:
     """Where the values of sequences are likely to be: no catalog says. An index starts with each, so it reads fast."""
     apply.catalog.load(tables)
     for key in sorted(tables):
@@ -130,7 +130,7 @@ def _whole_number_keys(apply: QApply, tables: set[Key], identities: dict[Key, Co
         for column in (table.columns[name] for name in sorted(leading) if table and name in table.columns):
             is_whole = column.type.name in INTEGERS or (column.type.name == "DECIMAL" and not column.type.scale)
             if is_whole and not (key in identities and identities[key].column == column.name):
-                yield Place(apply.db, key, column.name)
+                yield CounterColumn(apply.db, key, column.name)
 
 
 def _estimate(counter: Counter, first: int, margin: int, basis: str) -> Estimate:
