@@ -17,7 +17,7 @@ from asnutil.db2.sql import qualified
 from asnutil.switch import counters
 from asnutil.switch.counters import Restart
 from asnutil.switch.moves import Move, standing
-from asnutil.switch.quiet import Watch
+from asnutil.switch.quiet import QueueWatch
 
 _UNDO_NOTE = (
     "It is for a switch that is called off before the applications start at the new site. Run the old site's undo "
@@ -80,7 +80,7 @@ def to_start(moves: Sequence[Move]) -> dict[QCapture, list[Subscription]]:
     return {capture: list(by_name.values()) for capture, by_name in found.items()}
 
 
-def at_old_site(moves: Sequence[Move], watches: Sequence[Watch]) -> Plan:
+def at_old_site(moves: Sequence[Move], watches: Sequence[QueueWatch]) -> Plan:
     """Stops the forward subscriptions of one Q Capture, if its source has stayed quiet."""
     capture = moves[0].capture
     forward = [each for move in moves if not move.stopped for each in move.forward]

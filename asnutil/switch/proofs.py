@@ -54,7 +54,7 @@ class Switch:
         self.findings: list[Finding] = []
         self.restarts: list[Restart] = []
         self._counters = Counters(self.moves[0].apply.db, request.ignored)
-        self._watches: list[quiet.Watch] = []
+        self._watches: list[quiet.QueueWatch] = []
         self._evidence = ""
         shortest = min(engine.monitor_interval for move in self.moves for engine in (move.capture, move.apply))
         self._every = min(POLL, max(shortest / 2, timedelta(seconds=0.25)).total_seconds())

@@ -11,7 +11,7 @@ from asnutil.db2.sql import equals, literal
 from asnutil.db2.times import sql_time, stamp
 
 
-class Watch(NamedTuple):
+class QueueWatch(NamedTuple):
     """A send queue, from the monitor row up to which all is known to have arrived."""
 
     capture: QCapture
@@ -39,10 +39,10 @@ class Watch(NamedTuple):
         return bool(row and self.capture.newest_for(self.sendq, f"MONITOR_TIME >= {literal(row['MONITOR_TIME'])}"))
 
 
-def watch(capture: QCapture, sendq: str, after: datetime) -> Watch:
+def watch(capture: QCapture, sendq: str, after: datetime) -> QueueWatch:
     """For a queue on which READY has shown that all up to `after` is applied. It used this row or a later one."""
     row = _first_past(capture, after)
-    return Watch(capture, sendq, row["MONITOR_TIME"] if row else stamp(after))
+    return QueueWatch(capture, sendq, row["MONITOR_TIME"] if row else stamp(after))
 
 
 def _first_past(capture: QCapture, moment: datetime) -> Record | None:
