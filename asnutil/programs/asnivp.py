@@ -25,7 +25,7 @@ def _suite(job: Job) -> list[Message]:
     lines = {suite.Status.HOLDS: ivp.HOLDS, suite.Status.FAILS: ivp.FAILS, suite.Status.NOT_TRIED: ivp.NOT_TRIED}
     width = max(len(probe.name) for probe in suite.PROBES)
 
-    def tell(outcome: suite.Outcome) -> None:
+    def tell(outcome: suite.ProbeResult) -> None:
         probe, status, seconds, detail = outcome
         checks.append({"name": probe.name, "status": status.value, "time": seconds})
         line = lines[status](name=probe.name.ljust(width), time=f"{seconds:5.1f}", detail=detail, who=probe.distrust)

@@ -33,14 +33,14 @@ class Status(StrEnum):
     NOT_TRIED = "not tried"
 
 
-class Outcome(NamedTuple):
+class ProbeResult(NamedTuple):
     probe: Probe
     status: Status
     seconds: float
     detail: str
 
 
-def run(job: Job, tell: Callable[[Outcome], None]) -> None:
+def run(job: Job, tell: Callable[[ProbeResult], None]) -> None:
     db = job.database()
     live_schema = job.parameters.get(LIVE_SCHEMA)
     if live_schema and live_schema not in schemas_with(db, "*", SIDES.values()):
@@ -53,13 +53,13 @@ def run(job: Job, tell: Callable[[Outcome], None]) -> None:
             if probe.needs in held:
                 outcome = _try(probe, rig)
             else:
-                outcome = Outcome(probe, Status.NOT_TRIED, 0, f"It builds on {probe.needs}.")
+                outcome = ProbeResult(probe, Status.NOT_TRIED, 0, f"It builds on {probe.needs}.")
             if outcome.status == Status.HOLDS:
                 held.add(probe.name)
             tell(outcome)
 
 
-def _try(probe: Probe, rig: Rig) -> Outcome:
+def _try(probe: Probe, rig: Rig) -> ProbeResult:
     start = rig.clock.seconds()
     try:
         status, detail = Status.HOLDS, probe.check(rig) or ""
@@ -69,7 +69,7 @@ def _try(probe: Probe, rig: Rig) -> Outcome:
         status, detail = Status.FAILS, str(error)
     finally:
         rig.release()
-    return Outcome(probe, status, round(rig.clock.seconds() - start, 2), detail)
+    return ProbeResult(probe, status, round(rig.clock.seconds() - start, 2), detail)
 
 
 @contextmanager
