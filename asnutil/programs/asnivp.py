@@ -22,7 +22,11 @@ def _suite(job: Job) -> list[Message]:
 
     report, db = job.report, job.database()
     checks = report.result["checks"] = []
-    lines = {suite.Status.HOLDS: ivp.HOLDS, suite.Status.FAILS: ivp.FAILS, suite.Status.NOT_TRIED: ivp.NOT_TRIED}
+    lines = {
+        suite.ProbeStatus.HOLDS: ivp.HOLDS,
+        suite.ProbeStatus.FAILS: ivp.FAILS,
+        suite.ProbeStatus.NOT_TRIED: ivp.NOT_TRIED,
+    }
     width = max(len(probe.name) for probe in suite.PROBES)
 
     def tell(outcome: suite.ProbeResult) -> None:
@@ -37,7 +41,7 @@ def _suite(job: Job) -> list[Message]:
     )
     suite.run(job, tell)
     counts = Counter(check["status"] for check in checks)
-    return [ivp.SUMMARY(**{status.name.lower(): counts[status] for status in suite.Status})]
+    return [ivp.SUMMARY(**{status.name.lower(): counts[status] for status in suite.ProbeStatus})]
 
 
 _CHECKS = {

@@ -27,7 +27,7 @@ _MODULES = (server, dsntep2, jobs, values, cost, live, monitors, inferred)
 PROBES = [probe for module in _MODULES for probe in module.PROBES]
 
 
-class Status(StrEnum):
+class ProbeStatus(StrEnum):
     HOLDS = "holds"
     FAILS = "fails"
     NOT_TRIED = "not tried"
@@ -35,7 +35,7 @@ class Status(StrEnum):
 
 class ProbeResult(NamedTuple):
     probe: Probe
-    status: Status
+    status: ProbeStatus
     seconds: float
     detail: str
 
@@ -53,8 +53,8 @@ def run(job: Job, tell: Callable[[ProbeResult], None]) -> None:
             if probe.needs in held:
                 outcome = _try(probe, rig)
             else:
-                outcome = ProbeResult(probe, Status.NOT_TRIED, 0, f"It builds on {probe.needs}.")
-            if outcome.status == Status.HOLDS:
+                outcome = ProbeResult(probe, ProbeStatus.NOT_TRIED, 0, f"It builds on {probe.needs}.")
+            if outcome.status == ProbeStatus.HOLDS:
                 held.add(probe.name)
             tell(outcome)
 
@@ -62,11 +62,11 @@ def run(job: Job, tell: Callable[[ProbeResult], None]) -> None:
 def _try(probe: Probe, rig: Rig) -> ProbeResult:
     start = rig.clock.seconds()
     try:
-        status, detail = Status.HOLDS, probe.check(rig) or ""
+        status, detail = ProbeStatus.HOLDS, probe.check(rig) or ""
     except NotTried as reason:
-        status, detail = Status.NOT_TRIED, str(reason)
+        status, detail = ProbeStatus.NOT_TRIED, str(reason)
     except (Fails, AsnError) as error:
-        status, detail = Status.FAILS, str(error)
+        status, detail = ProbeStatus.FAILS, str(error)
     finally:
         rig.release()
     return ProbeResult(probe, status, round(rig.clock.seconds() - start, 2), detail)
