@@ -9,7 +9,7 @@ from asnutil.messages import Message
 from asnutil.messages import batch as batch_msg
 from asnutil.messages import migrate as msg
 from asnutil.migrate.upgrade import AFTERWARDS, check, upgrade_to
-from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import (
     ALLOW,
     KNOWLEDGE,
@@ -29,9 +29,9 @@ def main(job: Job) -> None:
     given = job.parameters
     sides = [SIDES[given[SIDE]]]
     if given[ACTION] == "CHECK":
-        perform(job, Task("check", sides, check))
+        perform(job, MigrationTask("check", sides, check))
     else:
-        perform(job, Task("change", sides, upgrade_to(given[TABLE_LEVEL], given.get(ACTIVATE)), AFTERWARDS))
+        perform(job, MigrationTask("change", sides, upgrade_to(given[TABLE_LEVEL], given.get(ACTIVATE)), AFTERWARDS))
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:

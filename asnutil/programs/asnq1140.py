@@ -2,13 +2,13 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SQLOUT
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.migrate.upgrade import AFTERWARDS, upgrade_to
-from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ALLOW, ANY_SIDE, KNOWLEDGE, RUNNEXT, SCHEMAS, STORAGE, sides
 
 
 def main(job: Job) -> None:
     # Q Apply first: it reads every older format, so a stop between the two harms nothing.
-    perform(job, Task("change", sides(job, QAPP, QCAP), upgrade_to("LATEST", "LATEST"), AFTERWARDS))
+    perform(job, MigrationTask("change", sides(job, QAPP, QCAP), upgrade_to("LATEST", "LATEST"), AFTERWARDS))
 
 
 PROGRAM = Program(

@@ -10,7 +10,7 @@ from asnutil.messages import batch as msg
 from asnutil.migrate.create import create, refuse_shared_restart_queue
 from asnutil.migrate.migration import Migration, MigrationOptions
 from asnutil.migrate.target import Knowledge
-from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
 
 QMGR = Keyword("QMGR", "name", queue_name, "the MQ queue manager", required=True)
@@ -26,7 +26,7 @@ def main(job: Job) -> None:
         refuse_shared_restart_queue(control, row)
         return create(survey, control, given[TABLE_LEVEL], row, knowledge, options)
 
-    perform(job, Task("create", [SIDES[given[SIDE]]], plan))
+    perform(job, MigrationTask("create", [SIDES[given[SIDE]]], plan))
 
 
 def conflicts(given: Parameters) -> Iterator[Message]:

@@ -13,7 +13,7 @@ from asnutil.messages import batch as msg
 from asnutil.migrate.fallback import Senders, fall_back, lower_queues
 from asnutil.migrate.migration import Migration, MigrationOptions, Planner
 from asnutil.migrate.target import Knowledge
-from asnutil.programs.shared.migrating import Task, perform
+from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ANY_SIDE, RUNNEXT, SCHEMAS, level, sides
 from asnutil.programs.shared.picking import PEERS
 
@@ -51,7 +51,7 @@ def main(job: Job) -> None:
     given = job.parameters
     for side, other_end, queue in _QUEUE_FORMS:
         if other_end in given:
-            perform(job, Task("change", [side], _lowering(given[other_end], given.get(queue)), _ORDER))
+            perform(job, MigrationTask("change", [side], _lowering(given[other_end], given.get(queue)), _ORDER))
             return
     # Q Capture first: it must stop sending the newer format before Q Apply stops reading it.
     chosen = sides(job, QCAP, QAPP)
@@ -64,7 +64,7 @@ def main(job: Job) -> None:
     def plan(survey: Survey, control: Control, knowledge: Knowledge, options: MigrationOptions) -> Migration:
         return fall_back(survey, control, given[LEVEL], senders, options)
 
-    perform(job, Task("change", chosen, plan, _ORDER))
+    perform(job, MigrationTask("change", chosen, plan, _ORDER))
 
 
 def _lowering(to: Level, queue: str | None) -> Planner:

@@ -25,7 +25,7 @@ _LEVEL_NAMES = ("ARCH_LEVEL", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL", "POSSIBLE
 _RUNNERS = {"zos": "DSNTEP2, SPUFI or ASNSQL", "luw": "db2 +c -stf or ASNSQL"}
 
 
-class Task(NamedTuple):
+class MigrationTask(NamedTuple):
     # A change always writes a script, as does a creation. A check writes one only to repair. Verifying writes nothing.
     kind: Literal["create", "change", "check", "verify"]
     sides: Sequence[Side]  # in the order in which they should change; of several, those that a schema holds
@@ -44,7 +44,7 @@ class _Outcome(NamedTuple):
     rc: int
 
 
-def perform(job: Job, task: Task) -> None:
+def perform(job: Job, task: MigrationTask) -> None:
     pattern, report = job.parameters[SCHEMAS], job.report
     several = "*" in pattern
     if several and SQLOUT in job.parameters:
@@ -66,14 +66,14 @@ def perform(job: Job, task: Task) -> None:
         report.say(msg.AFTERWARDS(advice=task.afterwards))
 
 
-def _outputs(job: Job, task: Task, schema: str, sides: Sequence[Side]) -> list[Outputs]:
+def _outputs(job: Job, task: MigrationTask, schema: str, sides: Sequence[Side]) -> list[Outputs]:
     if task.kind == "verify":
         return []
     return [Outputs(job, job.parameters[DB], schema, job.report.program, side.name) for side in sides]
 
 
 class _Run:
-    def __init__(self, job: Job, task: Task) -> None:
+    def __init__(self, job: Job, task: MigrationTask) -> None:
         self.job, self.task, self.report = job, task, job.report
         known = knowledge(job)
         self.db = job.database()
