@@ -69,7 +69,7 @@ def for_subscriptions(
     return requests
 
 
-def _request(topology: Topology, tables: catalogs.Pair, ignored: Ignored) -> Request:
+def _request(topology: Topology, tables: catalogs.SubscribedTables, ignored: Ignored) -> Request:
     subscription = tables.subscription
     capture, sent, apply, applied = _whole(subscription)
     columns = _sorted_out(subscription, applied, ignored)

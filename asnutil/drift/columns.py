@@ -7,7 +7,7 @@ from itertools import pairwise
 from asnutil.control import questions, signals
 from asnutil.control.findings import Ignored, finding
 from asnutil.control.findings import columns as found
-from asnutil.control.findings.catalogs import Pair
+from asnutil.control.findings.catalogs import SubscribedTables
 from asnutil.control.findings.remedies import for_subscription
 from asnutil.control.letters import LoadPhase, MappingType, State, Subtype, TargetType
 from asnutil.control.model import ADDCOL, CAPSTART, ColumnMapping, Signal, SourceColumn
@@ -31,7 +31,7 @@ _NO_REPAIR = "ASNTREP does not write CCD tables. If the old rows need the values
 class Mending:
     """Of one Q subscription with both its halves and both its tables. Call at_target() for all before the rest."""
 
-    def __init__(self, work: Work, pair: Pair, changes: TargetChanges, *, failed: bool) -> None:
+    def __init__(self, work: Work, pair: SubscribedTables, changes: TargetChanges, *, failed: bool) -> None:
         """`failed` is whether an error has stopped it."""
         sub = self.subscription = pair.subscription
         assert sub.capture and sub.apply and pair.source and pair.target and sub.queue_map.apply

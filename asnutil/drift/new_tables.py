@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from asnutil.control import questions, rows
 from asnutil.control.engines import QApply
-from asnutil.control.findings.catalogs import Pair
+from asnutil.control.findings.catalogs import SubscribedTables
 from asnutil.control.findings.remedies import dotted
 from asnutil.control.letters import LoadPhase, State, TargetType
 from asnutil.control.maps import QueueMap, Subscription
@@ -124,7 +124,7 @@ class Neighbourhood:
     def __init__(self, work: Work) -> None:
         self.work, self.survey = work, work.survey
         self._standby = {each.subject for each in self.survey.states if each.id == findings_msg.STANDBY.id}
-        self._by_owner: dict[str, dict[QueueMap, list[Pair]]] = defaultdict(lambda: defaultdict(list))
+        self._by_owner: dict[str, dict[QueueMap, list[SubscribedTables]]] = defaultdict(lambda: defaultdict(list))
         self._maps_of: dict[Key, set[QueueMap]] = defaultdict(set)
         self._usual: dict[tuple[str, QueueMap], tuple[Style, Placement]] = {}
         for pair in self.survey.pairs:
@@ -172,7 +172,7 @@ class Neighbourhood:
             raise Declined(f"its neighbours use several queues: {queues}", "Pick the neighbours to copy with SUBNAME=.")
         return candidates[0]
 
-    def _most_common(self, neighbours: Sequence[Pair]) -> tuple[Style, Placement]:
+    def _most_common(self, neighbours: Sequence[SubscribedTables]) -> tuple[Style, Placement]:
         styles = Counter(self._style(pair.subscription) for pair in neighbours)
         places = Counter(_placement(pair.target) for pair in neighbours if pair.target)
         # In a tie, the one that cannot be copied wins: a filter may be there to keep rows at home.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asnutil.control.engines import QApply
 from asnutil.control.findings import Finding
-from asnutil.control.findings.catalogs import Pair
+from asnutil.control.findings.catalogs import SubscribedTables
 from asnutil.control.letters import State
 from asnutil.control.model import Signal
 from asnutil.control.topology import Topology
@@ -95,7 +95,7 @@ def _mend_all(work: Work) -> None:
         mending.at_source()
 
 
-def _can_be_mended(pair: Pair) -> bool:
+def _can_be_mended(pair: SubscribedTables) -> bool:
     return bool(pair.subscription.capture and pair.source and pair.target and pair.target.kind == "T")
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asnutil.control import questions
 from asnutil.control.engines import Engine, QApply
 from asnutil.control.findings import Finding, Ignored, finding, flow, wanted
-from asnutil.control.findings.catalogs import Pair, Tables, pairs
+from asnutil.control.findings.catalogs import SubscribedTables, Tables, pairs
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions, about_reorgs, about_unsubscribed
 from asnutil.control.findings.remedies import dotted
@@ -45,7 +45,7 @@ class Survey:
         return self.foreseen if self.foreseen and engine.db is self.capture.db else engine.catalog
 
     @cached_property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[SubscribedTables]:
         return pairs(self.subscriptions, self.catalog_of)
 
     @cached_property

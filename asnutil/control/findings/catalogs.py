@@ -29,7 +29,7 @@ def as_it_is(engine: Engine) -> Tables:
     return engine.catalog
 
 
-class Pair(NamedTuple):
+class SubscribedTables(NamedTuple):
     """A subscription's tables. Each is None where it is gone, or where the catalog cannot tell its columns."""
 
     subscription: Subscription
@@ -61,7 +61,7 @@ def load(subscriptions: Iterable[Subscription], catalog_of: CatalogOf = as_it_is
             catalog_of(engine).load(keys)
 
 
-def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[Pair]:
+def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[SubscribedTables]:
     load(subscriptions, catalog_of)
 
     def described(place: tuple[Engine, Key] | None) -> Table | None:
@@ -71,7 +71,7 @@ def pairs(subscriptions: Sequence[Subscription], catalog_of: CatalogOf) -> list[
         table = catalog_of(engine).table(key)
         return table if table and table.kind != "A" else None  # an alias stands for a table that may be anywhere
 
-    return [Pair(subscription, *map(described, _places(subscription))) for subscription in subscriptions]
+    return [SubscribedTables(subscription, *map(described, _places(subscription))) for subscription in subscriptions]
 
 
 def _places(subscription: Subscription) -> list[tuple[Engine, Key] | None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from asnutil.control.findings import Finding, Ignored, finding
-from asnutil.control.findings.catalogs import Pair
+from asnutil.control.findings.catalogs import SubscribedTables
 from asnutil.control.findings.remedies import dotted, for_subscription, parameter
 from asnutil.control.letters import MappingType, Subtype
 from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
@@ -18,7 +18,7 @@ _EXACT_DIGITS = {"REAL": 6, "DOUBLE": 15}  # that a floating-point number always
 _VERSION_COLUMNS = {name.upper() for name in VERSION_COLUMNS}
 
 
-def about_columns(pair: Pair, ignored: Ignored) -> Iterator[Finding]:
+def about_columns(pair: SubscribedTables, ignored: Ignored) -> Iterator[Finding]:
     half, target = pair.subscription.apply, pair.target
     if not half or not target:
         return
@@ -49,7 +49,7 @@ def unfilled(half: ApplyHalf, target: Table) -> list[str]:
     return [name for name, column in target.columns.items() if name not in written and _needs_a_value(column)]
 
 
-def left_out(pair: Pair, ignored: Ignored) -> Iterator[Column]:
+def left_out(pair: SubscribedTables, ignored: Ignored) -> Iterator[Column]:
     """The source's columns whose values go nowhere."""
     half = pair.subscription.apply
     if not (half and pair.source and pair.target):
@@ -76,7 +76,7 @@ def _needs_a_value(column: Column) -> bool:
     return not column.nullable and column.default is None and not made_there
 
 
-def _is_ignored(pair: Pair, ignored: Ignored, column: str) -> bool:
+def _is_ignored(pair: SubscribedTables, ignored: Ignored, column: str) -> bool:
     return covered(ignored, pair.subscription.source, column) or covered(ignored, pair.subscription.target, column)
 
 
@@ -84,7 +84,7 @@ def refuses_values(column: Column) -> bool:
     return column.generated == "ALWAYS" and column.type.name != "ROWID"
 
 
-def mapped(pair: Pair, ignored: Ignored) -> Iterator[tuple[Column | None, Column]]:
+def mapped(pair: SubscribedTables, ignored: Ignored) -> Iterator[tuple[Column | None, Column]]:
     """Each target column that Q Apply writes, after the source column that it copies, if it copies one."""
     half = pair.subscription.apply
     if not half or not pair.target:
@@ -98,7 +98,7 @@ def mapped(pair: Pair, ignored: Ignored) -> Iterator[tuple[Column | None, Column
                 yield origin, column
 
 
-def _fit(pair: Pair, target: Table, origin: Column, column: Column) -> Iterator[Finding]:
+def _fit(pair: SubscribedTables, target: Table, origin: Column, column: Column) -> Iterator[Finding]:
     if origin.type != column.type and too_narrow(column.type, origin.type):
         sql = _alter(target, column, f"DATA TYPE {origin.type}")
         yield _about(msg.TOO_NARROW, pair, column.name, type=column.type, wanted=origin.type, sql=sql)
@@ -126,7 +126,7 @@ def _alter(table: Table, column: Column, change: str) -> str:
     return f"ALTER TABLE {qualified(table.schema, table.name)} ALTER COLUMN {identifier(column.name)} SET {change}"
 
 
-def _about(entry: Entry, pair: Pair, column: str, **fields: object) -> Finding:
+def _about(entry: Entry, pair: SubscribedTables, column: str, **fields: object) -> Finding:
     subscription, apply = pair.subscription, pair.subscription.queue_map.apply
     assert apply
     return finding(

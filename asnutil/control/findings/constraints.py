@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from asnutil.control.engines import Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, wanted
-from asnutil.control.findings.catalogs import CatalogOf, Pair, as_it_is, pairs
+from asnutil.control.findings.catalogs import CatalogOf, SubscribedTables, as_it_is, pairs
 from asnutil.control.findings.remedies import dotted
 from asnutil.control.letters import MappingType, Subtype, TargetType
 from asnutil.control.maps import Subscription
@@ -34,7 +34,7 @@ def about_constraints(
     return found
 
 
-def _about(entry: Entry, pair: Pair, **fields: object) -> Finding:
+def _about(entry: Entry, pair: SubscribedTables, **fields: object) -> Finding:
     subscription = pair.subscription
     source, target = dotted(subscription.source), dotted(subscription.target)
     return finding(entry, subscription, subname=subscription, source=source, target=target, **fields)
@@ -48,7 +48,7 @@ def _is_unique(table: Table, columns: Collection[str]) -> bool:
     return any(index.unique and set(index.columns) <= set(columns) for index in table.indexes)
 
 
-def _keys(pair: Pair, half: ApplyHalf, target: Table) -> Iterator[Finding]:
+def _keys(pair: SubscribedTables, half: ApplyHalf, target: Table) -> Iterator[Finding]:
     capture, queue_map = pair.subscription.capture, pair.subscription.queue_map
     if _keeps_history(half):
         return
@@ -58,7 +58,9 @@ def _keys(pair: Pair, half: ApplyHalf, target: Table) -> Iterator[Finding]:
         yield from _key(pair, queue_map.apply, target, half.key, [mapping.target for mapping in half.columns])
 
 
-def _key(pair: Pair, engine: Engine, table: Table, key: Collection[str], columns: Iterable[str]) -> Iterator[Finding]:
+def _key(
+    pair: SubscribedTables, engine: Engine, table: Table, key: Collection[str], columns: Iterable[str]
+) -> Iterator[Finding]:
     if key and not _is_unique(table, key) and not _is_whole_row(table, key, columns):
         yield _about(msg.KEY_NOT_UNIQUE, pair, table=table, db=engine.db.name, key=some(key))
 
@@ -69,7 +71,7 @@ def _is_whole_row(table: Table, key: Collection[str], subscribed: Iterable[str])
     return all(column.type.name in _NEVER_IN_A_KEY or column.name.startswith("IBMSNAP_") for column in others)
 
 
-def _indexes(pair: Pair, half: ApplyHalf, target: Table) -> Iterator[Finding]:
+def _indexes(pair: SubscribedTables, half: ApplyHalf, target: Table) -> Iterator[Finding]:
     if not pair.source:
         return
     origins = {each.target: each.source for each in half.columns if each.mapping_type == MappingType.COLUMN}
@@ -100,7 +102,9 @@ def _keys_of(engine: Engine, child: Key, catalog_of: CatalogOf) -> list[ForeignK
     return engine.once(_by_child, engine, catalog_of).get(child, [])
 
 
-def _foreign_keys(pair: Pair, half: ApplyHalf, catalog_of: CatalogOf, ignored: Ignored) -> Iterator[Finding]:
+def _foreign_keys(
+    pair: SubscribedTables, half: ApplyHalf, catalog_of: CatalogOf, ignored: Ignored
+) -> Iterator[Finding]:
     capture, apply = pair.subscription.queue_map.capture, pair.subscription.queue_map.apply
     assert apply
     for key in _keys_of(apply, half.target, catalog_of):
@@ -115,7 +119,7 @@ def _foreign_keys(pair: Pair, half: ApplyHalf, catalog_of: CatalogOf, ignored: I
             yield from _against_source(pair, key, at_source)
 
 
-def _against_source(pair: Pair, key: ForeignKey, at_source: list[ForeignKey]) -> Iterator[Finding]:
+def _against_source(pair: SubscribedTables, key: ForeignKey, at_source: list[ForeignKey]) -> Iterator[Finding]:
     capture, rule = pair.subscription.capture, _RULES.get(key.delete_rule)
     assert capture
     source_rules = {twin.delete_rule for twin in at_source}
@@ -128,7 +132,7 @@ def _against_source(pair: Pair, key: ForeignKey, at_source: list[ForeignKey]) ->
         yield _about(msg.CASCADE, pair, name=key.name, rule=rule, remedy=remedy)
 
 
-def _triggers(pair: Pair, half: ApplyHalf, catalog_of: CatalogOf) -> Iterator[Finding]:
+def _triggers(pair: SubscribedTables, half: ApplyHalf, catalog_of: CatalogOf) -> Iterator[Finding]:
     capture, apply = pair.subscription.queue_map.capture, pair.subscription.queue_map.apply
     assert apply
     names = catalog_of(apply).triggers.get(half.target)

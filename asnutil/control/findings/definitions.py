@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from asnutil.control.engines import Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, wanted
-from asnutil.control.findings.catalogs import CatalogOf, Pair, as_it_is, pairs, source_is_here, target_is_here
+from asnutil.control.findings.catalogs import (
+    CatalogOf,
+    SubscribedTables,
+    as_it_is,
+    pairs,
+    source_is_here,
+    target_is_here,
+)
 from asnutil.control.findings.columns import about_columns
 from asnutil.control.findings.remedies import dotted, for_subscription
 from asnutil.control.maps import Subscription
@@ -79,7 +86,7 @@ def _halves(subscription: Subscription) -> Iterator[Finding]:
             yield finding(msg.NOT_SENT, f"{name}.{column}", **fields)
 
 
-def _source(pair: Pair, catalog_of: CatalogOf) -> Iterator[Finding]:
+def _source(pair: SubscribedTables, catalog_of: CatalogOf) -> Iterator[Finding]:
     subscription, table = pair.subscription, pair.source
     engine, half = subscription.queue_map.capture, subscription.capture
     if not engine or not half or not source_is_here(subscription):
@@ -98,7 +105,7 @@ def _source(pair: Pair, catalog_of: CatalogOf) -> Iterator[Finding]:
         )
 
 
-def _target(pair: Pair, catalog_of: CatalogOf) -> Iterator[Finding]:
+def _target(pair: SubscribedTables, catalog_of: CatalogOf) -> Iterator[Finding]:
     subscription, table = pair.subscription, pair.target
     engine, half = subscription.queue_map.apply, subscription.apply
     if not engine or not half or not target_is_here(subscription):
