@@ -149,7 +149,7 @@ def capture_runs(ends: Ends) -> bool:
 
 def _is_down(engine: Engine) -> bool:
     """By its lock, however recent its last monitor row is."""
-    return flow.status_of(engine, silence=0) == flow.Status.DOWN
+    return flow.status_of(engine, silence=0) == flow.EngineStatus.DOWN
 
 
 def catching_up(capture: QCapture, copied: Sequence[Ends], lsn: str, *, in_sandbox: bool) -> list[str]:

@@ -9,7 +9,7 @@ from asnutil.control.engines import AnyEngine, Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, catalogs, finding, flow, losses, sharing, thresholds, wanted
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions
-from asnutil.control.findings.flow import Resting, Status
+from asnutil.control.findings.flow import EngineStatus, Resting
 from asnutil.control.findings.thresholds import Limits
 from asnutil.control.maps import QueueMap, Subscription
 from asnutil.control.questions import named
@@ -27,7 +27,7 @@ class QueueEnd(NamedTuple):
 
 
 class Health(NamedTuple):
-    statuses: dict[Engine, Status]
+    statuses: dict[Engine, EngineStatus]
     ends: dict[tuple[Engine, str], QueueEnd]
     lags: dict[QueueMap, float]  # seconds, at Q Apply's last report
     subscriptions: list[Subscription]
@@ -41,7 +41,7 @@ def examine(
     topology: Topology, estate: Estate, limits: Limits, subnames: Sequence[str] = (), ignored: Ignored = ()
 ) -> Health:
     """With `subnames`, only those subscriptions, their queues and their engines."""
-    health = Health(dict.fromkeys(estate.engines, Status.UNKNOWN), {}, {}, [], [], [], {}, [])
+    health = Health(dict.fromkeys(estate.engines, EngineStatus.UNKNOWN), {}, {}, [], [], [], {}, [])
     every = _subscriptions(health, topology, estate)
     chosen = named(every, subnames)
     health.subscriptions.extend(chosen)

@@ -19,7 +19,7 @@ from asnutil.messages import findings as msg
 from asnutil.messages import status
 
 
-class Status(StrEnum):
+class EngineStatus(StrEnum):
     RUNNING = "running"
     DOWN = "down"
     NOT_REPORTING = "running, not reporting"
@@ -28,9 +28,9 @@ class Status(StrEnum):
 
 
 _SILENT = {
-    Status.DOWN: status.DOWN,
-    Status.NOT_REPORTING: status.NOT_REPORTING,
-    Status.DOWN_OR_STUCK: status.DOWN_OR_STUCK,
+    EngineStatus.DOWN: status.DOWN,
+    EngineStatus.NOT_REPORTING: status.NOT_REPORTING,
+    EngineStatus.DOWN_OR_STUCK: status.DOWN_OR_STUCK,
 }
 
 
@@ -78,22 +78,22 @@ def _failed(half: CaptureHalf | ApplyHalf) -> bool:
 # Engines
 
 
-def status_of(engine: Engine, silence: float | None = None) -> Status:
+def status_of(engine: Engine, silence: float | None = None) -> EngineStatus:
     pulse = progress.pulse(engine, silence=silence)
     if pulse.silence:
         return engine.once(_by_lock, engine)
-    return Status.UNKNOWN if pulse.in_future else Status.RUNNING
+    return EngineStatus.UNKNOWN if pulse.in_future else EngineStatus.RUNNING
 
 
-def _by_lock(engine: Engine) -> Status:
+def _by_lock(engine: Engine) -> EngineStatus:
     """A running engine locks its ENQ table, so our lock times out. A plain read may get past it on z/OS."""
     try:
         engine.db.execute(f"LOCK TABLE {engine.control.name(engine.side.enq)} IN SHARE MODE")
     except SqlError as error:
-        return Status.NOT_REPORTING if error.sqlcode in LOCKED else Status.DOWN_OR_STUCK
+        return EngineStatus.NOT_REPORTING if error.sqlcode in LOCKED else EngineStatus.DOWN_OR_STUCK
     finally:
         engine.db.rollback()  # at once: an engine that is starting waits for our lock
-    return Status.DOWN
+    return EngineStatus.DOWN
 
 
 def about_engine(engine: AnyEngine, resting: Resting, silence: float | None = None) -> Iterator[Finding]:
