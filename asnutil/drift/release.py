@@ -14,7 +14,7 @@ from asnutil.db2.plan import Allow, Plan, Step
 from asnutil.definitions import plans
 from asnutil.drift.columns import Mending
 from asnutil.drift.new_tables import subscribe_all
-from asnutil.drift.survey import Survey
+from asnutil.drift.survey import DriftSurvey
 from asnutil.drift.target_ddl import TargetChanges
 from asnutil.drift.work import SourceWork, Work
 from asnutil.messages import findings as findings_msg
@@ -34,7 +34,7 @@ class Release(NamedTuple):
     later: list[Step]  # in no script yet
 
 
-def plan(survey: Survey, allowed: Collection[Allow] = ()) -> Release:
+def plan(survey: DriftSurvey, allowed: Collection[Allow] = ()) -> Release:
     work = Work(survey, allowed)
     _mend_all(work)
     subscribe_all(work)

@@ -28,7 +28,7 @@ class Scope(NamedTuple):
     ddl: str | None = None  # a release that has not been run
 
 
-class Survey:
+class DriftSurvey:
     def __init__(self, topology: Topology, scope: Scope) -> None:
         self.topology, self.scope = topology, scope
         self.capture = topology.capture()
@@ -38,8 +38,8 @@ class Survey:
         sources = [subscription.source for subscription in self.subscriptions]
         self.foreseen = None if scope.ddl is None else Foreseen(self.capture.db, scope.ddl, sources)
 
-    def again(self) -> "Survey":
-        return Survey(self.topology.again(), self.scope)
+    def again(self) -> "DriftSurvey":
+        return DriftSurvey(self.topology.again(), self.scope)
 
     def catalog_of(self, engine: Engine) -> Tables:
         return self.foreseen if self.foreseen and engine.db is self.capture.db else engine.catalog

@@ -13,7 +13,7 @@ from asnutil.control.signals import Standing
 from asnutil.db2.plan import Allow, Risk, Step
 from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Draft
 from asnutil.definitions.planned_catalog import PlannedCatalog
-from asnutil.drift.survey import Survey
+from asnutil.drift.survey import DriftSurvey
 from asnutil.messages import drift as msg
 
 
@@ -52,7 +52,7 @@ class SourceWork:
 class Work:
     """`now` goes into the source's script. `later` waits for a target or for the release, and is only shown."""
 
-    def __init__(self, survey: Survey, allowed: Collection[Allow]) -> None:
+    def __init__(self, survey: DriftSurvey, allowed: Collection[Allow]) -> None:
         self.survey, self.allowed = survey, allowed
         self.outbox = Outbox(survey.capture.control)
         self.declined: list[Finding] = []

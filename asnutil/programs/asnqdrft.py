@@ -11,7 +11,7 @@ from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.plan import Allow
 from asnutil.drift import release
 from asnutil.drift.release import Release
-from asnutil.drift.survey import Scope, Survey
+from asnutil.drift.survey import DriftSurvey, Scope
 from asnutil.messages import REFUSED, WARNING, some
 from asnutil.messages import drift as msg
 from asnutil.programs.shared.findings import say_findings
@@ -28,7 +28,7 @@ def main(job: Job) -> None:
         ddl = job.files.read(given[DDL]) if DDL in given else None
         scope = Scope(given.get(SUBNAME) or (), given.get(TABLES) or (), given.get(IGNORE) or (), ddl)
         job.report.result["scripts"] = []
-        run = Run(job, outputs, Survey(topology(job), scope))
+        run = Run(job, outputs, DriftSurvey(topology(job), scope))
         if given[RUNNOW]:
             run.at_once()
         else:
@@ -36,12 +36,12 @@ def main(job: Job) -> None:
 
 
 class Run:
-    def __init__(self, job: Job, outputs: Outputs, survey: Survey) -> None:
+    def __init__(self, job: Job, outputs: Outputs, survey: DriftSurvey) -> None:
         self.job, self.report, self.outputs = job, job.report, outputs
         self.survey, self.release = survey, self._planned(survey)
         self._target_outputs: dict[str, Outputs] = {}
 
-    def _planned(self, survey: Survey) -> Release:
+    def _planned(self, survey: DriftSurvey) -> Release:
         return release.plan(survey, self.job.allowed)
 
     def _look_again(self) -> None:
