@@ -21,7 +21,7 @@ from asnutil.messages import drift as msg
 from asnutil.messages import some, status
 
 
-class Scope(NamedTuple):
+class DriftScope(NamedTuple):
     subnames: Sequence[str] = ()
     tables: Sequence[TablePattern] = ()  # those that should all be replicated
     ignored: Ignored = ()
@@ -29,7 +29,7 @@ class Scope(NamedTuple):
 
 
 class DriftSurvey:
-    def __init__(self, topology: Topology, scope: Scope) -> None:
+    def __init__(self, topology: Topology, scope: DriftScope) -> None:
         self.topology, self.scope = topology, scope
         self.capture = topology.capture()
         self.subscriptions = wanted(

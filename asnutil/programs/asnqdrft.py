@@ -11,7 +11,7 @@ from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2.plan import Allow
 from asnutil.drift import release
 from asnutil.drift.release import Release
-from asnutil.drift.survey import DriftSurvey, Scope
+from asnutil.drift.survey import DriftScope, DriftSurvey
 from asnutil.messages import REFUSED, WARNING, some
 from asnutil.messages import drift as msg
 from asnutil.programs.shared.findings import say_findings
@@ -26,7 +26,7 @@ def main(job: Job) -> None:
     outputs = Outputs(job, given[DB], given[SCHEMA], job.report.program, QCAP.name)
     with outputs.log.recording():
         ddl = job.files.read(given[DDL]) if DDL in given else None
-        scope = Scope(given.get(SUBNAME) or (), given.get(TABLES) or (), given.get(IGNORE) or (), ddl)
+        scope = DriftScope(given.get(SUBNAME) or (), given.get(TABLES) or (), given.get(IGNORE) or (), ddl)
         job.report.result["scripts"] = []
         run = Run(job, outputs, DriftSurvey(topology(job), scope))
         if given[RUNNOW]:
