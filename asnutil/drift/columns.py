@@ -20,7 +20,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import Declined, SourceWork, Work
+from asnutil.drift.work import Declined, ReleaseDraft, SourceWork
 from asnutil.messages import drift as msg
 from asnutil.messages import some
 
@@ -31,7 +31,7 @@ _NO_REPAIR = "ASNTREP does not write CCD tables. If the old rows need the values
 class Mending:
     """Of one Q subscription with both its halves and both its tables. Call at_target() for all before the rest."""
 
-    def __init__(self, work: Work, pair: SubscribedTables, changes: TargetChanges, *, failed: bool) -> None:
+    def __init__(self, work: ReleaseDraft, pair: SubscribedTables, changes: TargetChanges, *, failed: bool) -> None:
         """`failed` is whether an error has stopped it."""
         sub = self.subscription = pair.subscription
         assert sub.capture and sub.apply and pair.source and pair.target and sub.queue_map.apply

@@ -19,7 +19,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
-from asnutil.drift.work import Declined, SourceWork, Work
+from asnutil.drift.work import Declined, ReleaseDraft, SourceWork
 from asnutil.messages import REFUSED, AsnError, some
 from asnutil.messages import findings as findings_msg
 
@@ -49,7 +49,7 @@ class Newcomer(NamedTuple):
     target: Target
 
 
-def subscribe_all(work: Work) -> None:
+def subscribe_all(work: ReleaseDraft) -> None:
     """They start together and parents first, so none goes to the source until every target is ready."""
     newcomers = Neighbourhood(work).newcomers() if work.survey.unsubscribed else []
     for apply, draft in work.targets.items():
@@ -60,14 +60,14 @@ def subscribe_all(work: Work) -> None:
     _subscribe(work, source, accepted)
 
 
-def _is_at_target(work: Work, newcomer: Newcomer) -> bool:
+def _is_at_target(work: ReleaseDraft, newcomer: Newcomer) -> bool:
     key, draft = newcomer.target.key, work.targets[newcomer.apply]
     stored = newcomer.apply.halves_by_target.get(key, ())
     source = key_of(newcomer.source)
     return key not in draft.catalog.planned and any(half.source == source for half in stored)
 
 
-def _subscribe(work: Work, source: SourceWork, newcomers: Sequence[Newcomer]) -> list[Newcomer]:
+def _subscribe(work: ReleaseDraft, source: SourceWork, newcomers: Sequence[Newcomer]) -> list[Newcomer]:
     accepted, names = [], Names()
     for newcomer in newcomers:
         try:
@@ -82,7 +82,7 @@ def _subscribe(work: Work, source: SourceWork, newcomers: Sequence[Newcomer]) ->
     return accepted
 
 
-def _subscribe_one(work: Work, source: SourceWork, names: Names, newcomer: Newcomer) -> None:
+def _subscribe_one(work: ReleaseDraft, source: SourceWork, names: Names, newcomer: Newcomer) -> None:
     table, queue_map, apply, style, target = newcomer
     assert queue_map.send
     route = Route(queue_map.send.map_name, source.draft, work.targets[apply]).checked()
@@ -106,7 +106,7 @@ def _subscribe_one(work: Work, source: SourceWork, names: Names, newcomer: Newco
         source.needs_repair(Subscription(name, queue_map, half, None), "like its neighbours, it has no load")
 
 
-def _check_existing(work: Work, route: Route, newcomer: Newcomer, table: Table) -> None:
+def _check_existing(work: ReleaseDraft, route: Route, newcomer: Newcomer, table: Table) -> None:
     here = (work.survey.capture.db, key_of(newcomer.source))
     back = questions.ways_between(work.survey.topology, (newcomer.apply.db, newcomer.target.key), here)
     started = [each.name for each in back if questions.is_started(each)]
@@ -121,7 +121,7 @@ def _check_existing(work: Work, route: Route, newcomer: Newcomer, table: Table) 
 
 
 class Neighbourhood:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: ReleaseDraft) -> None:
         self.work, self.survey = work, work.survey
         self._standby = {each.subject for each in self.survey.states if each.id == findings_msg.STANDBY.id}
         self._by_owner: dict[str, dict[QueueMap, list[SubscribedTables]]] = defaultdict(lambda: defaultdict(list))

@@ -16,7 +16,7 @@ from asnutil.drift.columns import Mending
 from asnutil.drift.new_tables import subscribe_all
 from asnutil.drift.survey import DriftSurvey
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import SourceWork, Work
+from asnutil.drift.work import ReleaseDraft, SourceWork
 from asnutil.messages import findings as findings_msg
 from asnutil.messages import status
 
@@ -35,7 +35,7 @@ class Release(NamedTuple):
 
 
 def plan(survey: DriftSurvey, allowed: Collection[Allow] = ()) -> Release:
-    work = Work(survey, allowed)
+    work = ReleaseDraft(survey, allowed)
     _mend_all(work)
     subscribe_all(work)
     targets = {engine: draft.plan(_FOR_A_TARGET) for engine, draft in work.targets.items()}
@@ -50,7 +50,7 @@ def plan(survey: DriftSurvey, allowed: Collection[Allow] = ()) -> Release:
     return Release([*found, *work.declined], targets, source, work.now.signals, work.now.repairs, later)
 
 
-def _is_between_scripts(work: Work, finding: Finding) -> bool:
+def _is_between_scripts(work: ReleaseDraft, finding: Finding) -> bool:
     """Whether it only says that the source's script has yet to run. Its remedy would then mislead."""
     if finding.id == findings_msg.NOT_SENT.id:
         return finding.subject.rpartition(".")[0] in work.resumed
@@ -67,12 +67,12 @@ def _ahead(engine: QApply, ddl: Sequence[Step]) -> Plan:
     return plans.plan(steps, "Widens targets. Run it before the release.")
 
 
-def _source_plan(work: Work, source: SourceWork) -> Plan:
+def _source_plan(work: ReleaseDraft, source: SourceWork) -> Plan:
     repairs = [f"{each.cause} {each.remedy}" for each in source.repairs]
     return source.draft.plan(" ".join([_FOR_THE_SOURCE, *repairs]), source.signal_steps(work.outbox), source.risks)
 
 
-def _mend_all(work: Work) -> None:
+def _mend_all(work: ReleaseDraft) -> None:
     survey = work.survey
     failed = {each.subject for each in survey.states if each.id == findings_msg.STOPPED_BY_ERROR.id}
     unusable = {each.subject for each in survey.reorgs}

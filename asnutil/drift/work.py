@@ -49,7 +49,7 @@ class SourceWork:
         return outbox.steps(self._standings, self.signals, self._conditions)
 
 
-class Work:
+class ReleaseDraft:
     """`now` goes into the source's script. `later` waits for a target or for the release, and is only shown."""
 
     def __init__(self, survey: DriftSurvey, allowed: Collection[Allow]) -> None:
