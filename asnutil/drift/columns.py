@@ -20,7 +20,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import Declined, ReleaseDraft, SourceWork
+from asnutil.drift.work import Declined, ReleaseDraft, SourceDraft
 from asnutil.messages import drift as msg
 from asnutil.messages import some
 
@@ -187,7 +187,7 @@ class Mending:
             source.send(self.standing, Signal(ADDCOL, self.sent.name, tuple(self.added)), ready)
             self._needs_repair(source, f"it lacks the values that {some(self.added)} held before it was subscribed")
 
-    def _needs_repair(self, source: SourceWork, why: str) -> None:
+    def _needs_repair(self, source: SourceDraft, why: str) -> None:
         if self._is_ccd:
             what = f"the old rows of {self.target}"
             source.repairs.append(finding(msg.NOT_PLANNED, self.subscription, what=what, reason=why, remedy=_NO_REPAIR))
@@ -195,7 +195,7 @@ class Mending:
             back = questions.ways_back(self.work.survey.topology, self.subscription)
             source.needs_repair(self.subscription, why, Allow.TWOWAY if any(map(questions.is_started, back)) else "")
 
-    def _redefine(self, source: SourceWork) -> None:
+    def _redefine(self, source: SourceDraft) -> None:
         """One that was stopped on request stays stopped."""
         start = Signal(CAPSTART, self.sent.name)
         starts = self.failed and bool(self.dropped)
@@ -218,7 +218,7 @@ class Mending:
         elif self.sent.load_phase == LoadPhase.NONE and self.added:
             self._needs_repair(source, f"it lacks the values that {some(self.added)} held before it was subscribed")
 
-    def _check_start(self, source: SourceWork, start: Signal) -> None:
+    def _check_start(self, source: SourceDraft, start: Signal) -> None:
         if self.sent.load_phase == LoadPhase.AUTOMATIC and (loss := self._lost_by_a_load()):
             remedy = "Give it HAS LOAD PHASE N with ASNCLP's ALTER QSUB, and run this job again with ALLOW=GAP."
             raise Declined(f"its start would load the target, and so replace {loss}", remedy)

@@ -19,7 +19,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
-from asnutil.drift.work import Declined, ReleaseDraft, SourceWork
+from asnutil.drift.work import Declined, ReleaseDraft, SourceDraft
 from asnutil.messages import REFUSED, AsnError, some
 from asnutil.messages import findings as findings_msg
 
@@ -67,7 +67,7 @@ def _is_at_target(work: ReleaseDraft, newcomer: Newcomer) -> bool:
     return key not in draft.catalog.planned and any(half.source == source for half in stored)
 
 
-def _subscribe(work: ReleaseDraft, source: SourceWork, newcomers: Sequence[Newcomer]) -> list[Newcomer]:
+def _subscribe(work: ReleaseDraft, source: SourceDraft, newcomers: Sequence[Newcomer]) -> list[Newcomer]:
     accepted, names = [], Names()
     for newcomer in newcomers:
         try:
@@ -82,7 +82,7 @@ def _subscribe(work: ReleaseDraft, source: SourceWork, newcomers: Sequence[Newco
     return accepted
 
 
-def _subscribe_one(work: ReleaseDraft, source: SourceWork, names: Names, newcomer: Newcomer) -> None:
+def _subscribe_one(work: ReleaseDraft, source: SourceDraft, names: Names, newcomer: Newcomer) -> None:
     table, queue_map, apply, style, target = newcomer
     assert queue_map.send
     route = Route(queue_map.send.map_name, source.draft, work.targets[apply]).checked()

@@ -16,7 +16,7 @@ from asnutil.drift.columns import Mending
 from asnutil.drift.new_tables import subscribe_all
 from asnutil.drift.survey import DriftSurvey
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import ReleaseDraft, SourceWork
+from asnutil.drift.work import ReleaseDraft, SourceDraft
 from asnutil.messages import findings as findings_msg
 from asnutil.messages import status
 
@@ -67,7 +67,7 @@ def _ahead(engine: QApply, ddl: Sequence[Step]) -> Plan:
     return plans.plan(steps, "Widens targets. Run it before the release.")
 
 
-def _source_plan(work: ReleaseDraft, source: SourceWork) -> Plan:
+def _source_plan(work: ReleaseDraft, source: SourceDraft) -> Plan:
     repairs = [f"{each.cause} {each.remedy}" for each in source.repairs]
     return source.draft.plan(" ".join([_FOR_THE_SOURCE, *repairs]), source.signal_steps(work.outbox), source.risks)
 

@@ -25,7 +25,7 @@ class Declined(Exception):
         self.reason, self.remedy = reason, remedy
 
 
-class SourceWork:
+class SourceDraft:
     """Edits of Q Capture's definitions, and the signals that follow them."""
 
     def __init__(self, draft: CaptureDraft) -> None:
@@ -62,19 +62,19 @@ class ReleaseDraft:
         self.ahead: dict[QApply, list[Step]] = defaultdict(list)  # the DDL that may come before the release
         self.now, self.later = self.blank(), self.blank()
 
-    def blank(self) -> SourceWork:
+    def blank(self) -> SourceDraft:
         """On a catalog of its own, which holds the source tables as the survey saw them."""
         capture = self.survey.capture
         tables, seen = PlannedCatalog(capture.db), self.survey.catalog_of(capture)
         uncaptured = [pair.source for pair in self.survey.pairs if pair.source and not pair.source.data_capture]
         for table in filter(None, [*uncaptured, *map(seen.table, self.survey.unsubscribed)]):
             tables.restore(table)
-        return SourceWork(Draft(capture.control, tables))
+        return SourceDraft(Draft(capture.control, tables))
 
     def _catalog(self, engine: Engine) -> PlannedCatalog:
         return self._catalogs.setdefault(engine.db.name, PlannedCatalog(engine.db))
 
-    def source(self, *, target_is_ready: bool) -> SourceWork:
+    def source(self, *, target_is_ready: bool) -> SourceDraft:
         return self.now if target_is_ready and not self.survey.foreseen else self.later
 
     def decline(self, subject: object, what: str, why: Declined) -> None:
