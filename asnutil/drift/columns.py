@@ -20,7 +20,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import Declined, ReleaseDraft, SourceDraft
+from asnutil.drift.work import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.messages import drift as msg
 from asnutil.messages import some
 
@@ -48,7 +48,7 @@ class Mending:
     def _attempt(self, columns: Sequence[str]) -> Iterator[None]:
         try:
             yield
-        except Declined as why:
+        except LeftToDba as why:
             name = self.subscription.name
             self.work.decline(f"{name}.{columns[0]}", f"{some(columns)} of subscription {name}", why)
 
@@ -92,9 +92,9 @@ class Mending:
         defaulted = self._in_need_of_defaults(gone, kept)
         stop = for_subscription("asnqsig CAPSTOP", self.subscription)
         if self.work.survey.foreseen:
-            raise Declined("the release drops it", "After the release, run this job without DDL=.")
+            raise LeftToDba("the release drops it", "After the release, run this job without DDL=.")
         if not self.is_stopped:
-            raise Declined("no signal takes a column out", f"Stop the subscription, and run this job again: {stop}")
+            raise LeftToDba("no signal takes a column out", f"Stop the subscription, and run this job again: {stop}")
         self.changes.defaulted.update(defaulted)
         self.mappings, self.dropped = kept, gone
 
@@ -104,10 +104,10 @@ class Mending:
         orphans -= {each.target for each in kept}
         for index in self.target.indexes:
             if index.unique and orphans & set(index.columns):
-                raise Declined(f"new rows would collide in the target's unique index {index.name}", "Drop that index.")
+                raise LeftToDba(f"new rows would collide in the target's unique index {index.name}", "Drop that index.")
         unfilled = found.unfilled(self.received._replace(columns=tuple(kept)), self.target)
         if strangers := [name for name in unfilled if name not in orphans and name not in self.source.columns]:
-            raise Declined(f"the target's {strangers[0]} would get no value", "Give it a default.")
+            raise LeftToDba(f"the target's {strangers[0]} would get no value", "Give it a default.")
         return orphans & set(unfilled)
 
     def _check_droppable(self, gone: list[str]) -> None:
@@ -115,11 +115,11 @@ class Mending:
         in_conditions = {token.name for before, token in pairwise(conditions) if before.text in (":", "$")}
         computed = [each for each in self.mappings if each.mapping_type != MappingType.COLUMN or each.before_image]
         if questions.is_two_way(self.subscription):
-            raise Declined("all directions must lose a column together", _DEFINE_AGAIN)
+            raise LeftToDba("all directions must lose a column together", _DEFINE_AGAIN)
         if set(gone) & set(self.sent.key):
-            raise Declined("the key has lost a column", _DEFINE_AGAIN)
+            raise LeftToDba("the key has lost a column", _DEFINE_AGAIN)
         if set(gone) & {*in_conditions, *(name for each in computed for name in each.source_columns)}:
-            raise Declined("a condition, an expression or a before image uses what is gone", _DEFINE_AGAIN)
+            raise LeftToDba("a condition, an expression or a before image uses what is gone", _DEFINE_AGAIN)
 
     def _add(self, column: Column) -> None:
         self._check_kind()
@@ -127,7 +127,7 @@ class Mending:
             self._check_signal(column)
         if twin := self.target.columns.get(column.name):
             if column.nullable and not twin.nullable:
-                raise Declined("it may be null, but is NOT NULL at the target", "Make the two columns agree.")
+                raise LeftToDba("it may be null, but is NOT NULL at the target", "Make the two columns agree.")
             self.changes.widen(twin, column.type)
         else:
             self.changes.added.setdefault(column.name, self._new_at_target(column))
@@ -139,26 +139,26 @@ class Mending:
     def _check_kind(self) -> None:
         if self.sent.subtype == Subtype.PEER_TO_PEER:
             add = f"{for_subscription('asnqsig ADDCOL', self.subscription)} COLUMNS=..."
-            raise Declined("it is peer-to-peer", f"See that the subscriptions are active at every peer, then: {add}")
+            raise LeftToDba("it is peer-to-peer", f"See that the subscriptions are active at every peer, then: {add}")
         if self.is_stopped and questions.is_two_way(self.subscription):
-            raise Declined("both directions must be active to get a column", "Start them, and run this job again.")
+            raise LeftToDba("both directions must be active to get a column", "Start them, and run this job again.")
         if any(each.before_image for each in self.mappings):
-            raise Declined("its columns have before images, whose signal asnutil does not know", _DEFINE_AGAIN)
+            raise LeftToDba("its columns have before images, whose signal asnutil does not know", _DEFINE_AGAIN)
 
     def _check_signal(self, column: Column) -> None:
         if column.name in self.standing.columns:
             remedy = "If the engines run and this stays so, stop the subscription and run this job again."
-            raise Declined("Q Capture has it or has been signalled, and Q Apply has yet to follow", remedy)
+            raise LeftToDba("Q Capture has it or has been signalled, and Q Apply has yet to follow", remedy)
         if self.received.state != State.ACTIVE or self.standing.state != State.ACTIVE:
-            raise Declined("it is neither active nor stopped at both ends", "Run this job again when it is.")
+            raise LeftToDba("it is neither active nor stopped at both ends", "Run this job again when it is.")
         for objection in signals.check(self.standing, Signal(ADDCOL, self.sent.name, (column.name,))):
-            raise Declined(objection.text.rstrip("."), "Stop the subscription, and run this job again.")
+            raise LeftToDba(objection.text.rstrip("."), "Stop the subscription, and run this job again.")
 
     def _new_at_target(self, column: Column) -> Column:
         # A LOB column would leave a z/OS table unusable until it had its auxiliary objects.
         needs_objects = column.type.name in LARGE and self.apply.db.platform == "zos"
         if needs_objects or column.type.name not in targets.COMMON_TYPES:
-            raise Declined(
+            raise LeftToDba(
                 f"asnutil adds no {column.type} column there", "Add it to the target, and run this job again."
             )
         shape = Shape(self.source, {column.name: column.name})
@@ -221,14 +221,14 @@ class Mending:
     def _check_start(self, source: SourceDraft, start: Signal) -> None:
         if self.sent.load_phase == LoadPhase.AUTOMATIC and (loss := self._lost_by_a_load()):
             remedy = "Give it HAS LOAD PHASE N with ASNCLP's ALTER QSUB, and run this job again with ALLOW=GAP."
-            raise Declined(f"its start would load the target, and so replace {loss}", remedy)
+            raise LeftToDba(f"its start would load the target, and so replace {loss}", remedy)
         if self.sent.load_phase == LoadPhase.AUTOMATIC and Allow.DELETES not in self.work.allowed:
             loss = f"its start would load the target, which loses the values of {some(self.dropped)} there"
-            raise Declined(loss, "Save them if they are needed, and run this job again with ALLOW=DELETES.")
+            raise LeftToDba(loss, "Save them if they are needed, and run this job again with ALLOW=DELETES.")
         risks = gap_risks(source.draft.control, self.standing, start)
         if any(risk.word not in self.work.allowed for risk in risks):
             remedy = "Run this job again with ALLOW=GAP, and then the repair that it names."
-            raise Declined("it has no load, so a start leaves out the changes since it stopped", remedy)
+            raise LeftToDba("it has no load, so a start leaves out the changes since it stopped", remedy)
         source.risks += risks
 
     def _lost_by_a_load(self) -> str:

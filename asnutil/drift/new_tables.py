@@ -19,7 +19,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
-from asnutil.drift.work import Declined, ReleaseDraft, SourceDraft
+from asnutil.drift.work import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.messages import REFUSED, AsnError, some
 from asnutil.messages import findings as findings_msg
 
@@ -73,12 +73,12 @@ def _subscribe(work: ReleaseDraft, source: SourceDraft, newcomers: Sequence[Newc
         try:
             _subscribe_one(work, source, names, newcomer)
             accepted.append(newcomer)
-        except Declined as why:
+        except LeftToDba as why:
             work.decline(newcomer.source, str(newcomer.source), why)
         except AsnError as error:
             if error.messages[0].rc > REFUSED:  # Db2 failed
                 raise
-            work.decline(newcomer.source, str(newcomer.source), Declined(error.messages[0].text.rstrip("."), _BY_HAND))
+            work.decline(newcomer.source, str(newcomer.source), LeftToDba(error.messages[0].text.rstrip("."), _BY_HAND))
     return accepted
 
 
@@ -111,13 +111,13 @@ def _check_existing(work: ReleaseDraft, route: Route, newcomer: Newcomer, table:
     back = questions.ways_between(work.survey.topology, (newcomer.apply.db, newcomer.target.key), here)
     started = [each.name for each in back if questions.is_started(each)]
     if started and not newcomer.style.on_standby:
-        raise Declined(f"it is itself the target of {started[0]}, and changes would go round", _BY_HAND)
+        raise LeftToDba(f"it is itself the target of {started[0]}, and changes would go round", _BY_HAND)
     if not any(index.unique for index in table.indexes):  # as when an earlier script's CREATE INDEX failed
         remedy = "Create one on the source's key, and run this job again."
-        raise Declined(f"{table} at {newcomer.apply.db.name} has no unique index", remedy)
+        raise LeftToDba(f"{table} at {newcomer.apply.db.name} has no unique index", remedy)
     loads = dict(newcomer.style.values)["HAS_LOADPHASE"] == LoadPhase.AUTOMATIC
     if loads and not newcomer.style.on_standby and route.apply.catalog.has_rows(table):
-        raise Declined(f"a load would replace the rows that {table} has at {newcomer.apply.db.name}", _BY_HAND)
+        raise LeftToDba(f"a load would replace the rows that {table} has at {newcomer.apply.db.name}", _BY_HAND)
 
 
 class Neighbourhood:
@@ -144,7 +144,7 @@ class Neighbourhood:
             for table in filter(None, map(tables.table, group)):
                 try:
                     found.append(self._newcomer(table, relatives[table.schema, table.name]))
-                except Declined as why:
+                except LeftToDba as why:
                     self.work.decline(table, str(table), why)
         return found
 
@@ -154,7 +154,7 @@ class Neighbourhood:
             self._usual[table.schema, queue_map] = self._most_common(self._by_owner[table.schema][queue_map])
         style, placement = self._usual[table.schema, queue_map]
         if style.obstacle:
-            raise Declined(f"its neighbours {style.obstacle}", _BY_HAND)
+            raise LeftToDba(f"its neighbours {style.obstacle}", _BY_HAND)
         self._maps_of[table.schema, table.name].add(queue_map)
         assert queue_map.apply
         target = Target((style.owner, style.prefix + table.name + style.suffix), placement=placement)
@@ -166,10 +166,12 @@ class Neighbourhood:
         related = [each for each in candidates if any(each in self._maps_of[key] for key in relatives)]
         candidates = related or candidates
         if not candidates:
-            raise Declined(f"no table of {table.schema} has a subscription to copy", _BY_HAND)
+            raise LeftToDba(f"no table of {table.schema} has a subscription to copy", _BY_HAND)
         if len(candidates) > 1:
             queues = some(each.sendq for each in candidates)
-            raise Declined(f"its neighbours use several queues: {queues}", "Pick the neighbours to copy with SUBNAME=.")
+            raise LeftToDba(
+                f"its neighbours use several queues: {queues}", "Pick the neighbours to copy with SUBNAME=."
+            )
         return candidates[0]
 
     def _most_common(self, neighbours: Sequence[SubscribedTables]) -> tuple[Style, Placement]:

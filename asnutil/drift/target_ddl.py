@@ -9,7 +9,7 @@ from asnutil.db2.dialect import dialect
 from asnutil.db2.model import INTEGERS, Column, DataType, Table
 from asnutil.db2.plan import COMMIT, Step, guard
 from asnutil.db2.sql import identifier
-from asnutil.drift.work import Declined
+from asnutil.drift.work import LeftToDba
 
 _MOST_DIGITS = 31
 
@@ -28,7 +28,7 @@ def wide_enough(target: DataType, source: DataType) -> DataType:
     elif source.holds(target) or (target.name, source.name) == ("REAL", "DOUBLE"):
         stays_varying = target.name == f"VAR{source.name}"  # a fixed length would pad its values
         return source._replace(name=target.name) if stays_varying else source
-    raise Declined(f"no type is known to hold both {target} and {source}", "Choose one, and alter the target.")
+    raise LeftToDba(f"no type is known to hold both {target} and {source}", "Choose one, and alter the target.")
 
 
 class TargetChanges:

@@ -17,7 +17,7 @@ from asnutil.drift.survey import DriftSurvey
 from asnutil.messages import drift as msg
 
 
-class Declined(Exception):
+class LeftToDba(Exception):
     """Why something is left to the DBA, and what to do."""
 
     def __init__(self, reason: str, remedy: str) -> None:
@@ -77,5 +77,5 @@ class ReleaseDraft:
     def source(self, *, target_is_ready: bool) -> SourceDraft:
         return self.now if target_is_ready and not self.survey.foreseen else self.later
 
-    def decline(self, subject: object, what: str, why: Declined) -> None:
+    def decline(self, subject: object, what: str, why: LeftToDba) -> None:
         self.declined.append(finding(msg.NOT_PLANNED, subject, what=what, reason=why.reason, remedy=why.remedy))

@@ -6,7 +6,7 @@ import pytest
 
 from asnutil.db2.model import DataType
 from asnutil.drift.target_ddl import wide_enough
-from asnutil.drift.work import Declined
+from asnutil.drift.work import LeftToDba
 from tests.support.runners import run_ignoring_errors
 
 ADD = "ALTER TABLE APP.T ADD COLUMN X INTEGER"
@@ -297,7 +297,7 @@ def test_a_new_type_holds_the_old_values_too(target, source, wide):
     if wide:
         assert str(wide_enough(DataType(*target), DataType(*source))) == wide
     else:
-        with pytest.raises(Declined):
+        with pytest.raises(LeftToDba):
             wide_enough(DataType(*target), DataType(*source))
 
 
