@@ -28,14 +28,14 @@ def main(job: Job) -> None:
         ddl = job.files.read(given[DDL]) if DDL in given else None
         scope = DriftScope(given.get(SUBNAME) or (), given.get(TABLES) or (), given.get(IGNORE) or (), ddl)
         job.report.result["scripts"] = []
-        run = Run(job, outputs, DriftSurvey(topology(job), scope))
+        run = DriftRun(job, outputs, DriftSurvey(topology(job), scope))
         if given[RUNNOW]:
             run.at_once()
         else:
             run.as_scripts()
 
 
-class Run:
+class DriftRun:
     def __init__(self, job: Job, outputs: Outputs, survey: DriftSurvey) -> None:
         self.job, self.report, self.outputs = job, job.report, outputs
         self.survey, self.release = survey, self._planned(survey)
