@@ -14,7 +14,7 @@ def names() -> list[str]:
     return sorted(file.removesuffix(".py") for file in os.listdir(__path__[0]) if not file.startswith("_"))
 
 
-class _Printer:
+class _Output:
     """A reader that goes away, or a full disk, must not stop a migration halfway. The rest is dropped."""
 
     failure = ""  # why output that someone wanted was lost
@@ -31,7 +31,7 @@ class _Printer:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-say = _Printer()
+say = _Output()
 
 
 def files(site: Site) -> Files:
