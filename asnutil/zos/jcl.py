@@ -47,7 +47,7 @@ class JclStatement(NamedTuple):
         return self.end < self.line
 
 
-class _Field(NamedTuple):
+class _Operands(NamedTuple):
     """The operands of a statement, as far as they could be read."""
 
     text: str
@@ -111,7 +111,7 @@ def _statement(lines: Sequence[str], first: int) -> JclStatement:
     name, operation = head[1], head[2].upper()
     remarks: list[str] = []
     if operation in _BARE or not operation:
-        field = _Field("", first)
+        field = _Operands("", first)
     elif operation == "IF":
         field = _expression(lines, first, head.end(), remarks)
     else:
@@ -144,7 +144,7 @@ def _is_comment(card: Sequence[str]) -> bool:
     return bool(head and not head[1] and head[2] and head[2] not in OPERATIONS)
 
 
-def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Field:
+def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Operands:
     parts, opening = [], ""  # the apostrophe that an earlier card left open
     for _ in range(MAX_CONTINUATIONS + 1):
         text = opening + lines[at][:LAST_COLUMN].ljust(LAST_COLUMN)[column:]
@@ -155,16 +155,16 @@ def _operands(lines: Sequence[str], at: int, column: int, remarks: list[str]) ->
         opening = "'" if field[1] else ""
         continued = bool(opening) or field[0].endswith(",")
         if field.end() == len(text) and _runs_on(lines[at], continued):
-            return _Field("".join(parts), at, f"line {at + 1} passes column {LAST_COLUMN}")
+            return _Operands("".join(parts), at, f"line {at + 1} passes column {LAST_COLUMN}")
         if not continued:
-            return _Field("".join(parts), at)
+            return _Operands("".join(parts), at)
         following = _next_card(lines, at)
         try:
             column = _resumes_at(lines[following][:LAST_COLUMN] if following < len(lines) else "", bool(opening))
         except ValueError as problem:
-            return _Field("".join(parts), at, str(problem))
+            return _Operands("".join(parts), at, str(problem))
         at = following
-    return _Field("", at, f"the statement is continued more than {MAX_CONTINUATIONS} times")
+    return _Operands("", at, f"the statement is continued more than {MAX_CONTINUATIONS} times")
 
 
 def _runs_on(card: str, continued: bool) -> bool:
@@ -184,7 +184,7 @@ def _resumes_at(card: str, in_apostrophes: bool) -> int:
     return column
 
 
-def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Field:
+def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) -> _Operands:
     parts = []
     while True:
         text, *then = re.split(r"\bTHEN\b", lines[at][column:LAST_COLUMN], maxsplit=1, flags=re.I)
@@ -192,7 +192,7 @@ def _expression(lines: Sequence[str], at: int, column: int, remarks: list[str]) 
         remarks += then
         following = _next_card(lines, at)
         if then or following == len(lines) or not lines[following].startswith("// "):
-            return _Field(" ".join(parts), at, "" if then else "IF has no THEN")
+            return _Operands(" ".join(parts), at, "" if then else "IF has no THEN")
         at, column = following, 2
 
 
