@@ -19,7 +19,7 @@ from asnutil.messages import REFUSED, some
 from asnutil.messages import cutover as cutover_msg
 from asnutil.messages import switch as msg
 from asnutil.operate import cutover
-from asnutil.switch import drift, moves, plans, quiet
+from asnutil.switch import definition_checks, moves, plans, quiet
 from asnutil.switch.counters import Counters, Restart
 from asnutil.switch.moves import Move
 from asnutil.zos.clock import POLL, Clock
@@ -120,7 +120,9 @@ class Switch:
     # Before the plans
 
     def _show_no_drift(self) -> None:
-        self.findings += drift.about_moves(self._topology, self.moves, self._request.tables, self._request.ignored)
+        self.findings += definition_checks.about_moves(
+            self._topology, self.moves, self._request.tables, self._request.ignored
+        )
         if not self._request.compare:
             stopped = (move.queue_map for move in self.moves if move.stopped)
             self.findings += (finding(msg.NEEDS_COMPARE, each, queue=each) for each in stopped)
@@ -163,7 +165,7 @@ class Switch:
 
     def _plan_counters(self) -> None:
         for move in self.moves:
-            expected = drift.expected_tables(move.capture.db, self._request.tables)
+            expected = definition_checks.expected_tables(move.capture.db, self._request.tables)
             self._counters.add(move.capture.db, move.forward, {owner for owner, _ in expected})
         # The counters are restarted with the start of the way back, and before the stop.
         is_turned = not self._running and not plans.to_start(self.moves)
@@ -196,7 +198,7 @@ class Switch:
         """Nothing is counted while a queue or a subscription is stopped, and DDL is not counted at all."""
         topology = self._topology.again()
         now = moves.find(topology, self._request.recvq, self._request.ignored)
-        fresh = drift.about_moves(topology, now, self._request.tables, self._request.ignored)
+        fresh = definition_checks.about_moves(topology, now, self._request.tables, self._request.ignored)
         self.findings += (each for each in fresh if each.rc >= REFUSED)
         if not _states(self._running) <= _states(now):
             self._not_quiet(topology.address, "a queue or a subscription changed its state meanwhile")
