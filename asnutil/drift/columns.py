@@ -19,8 +19,8 @@ from asnutil.definitions import halves, subscribing, targets
 from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
+from asnutil.drift.drafts import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.drift.target_ddl import TargetChanges
-from asnutil.drift.work import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.messages import drift as msg
 from asnutil.messages import some
 

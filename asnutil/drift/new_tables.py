@@ -19,7 +19,7 @@ from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
-from asnutil.drift.work import LeftToDba, ReleaseDraft, SourceDraft
+from asnutil.drift.drafts import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.messages import REFUSED, AsnError, some
 from asnutil.messages import findings as findings_msg
 

@@ -9,7 +9,7 @@ from asnutil.db2.dialect import dialect
 from asnutil.db2.model import INTEGERS, Column, DataType, Table
 from asnutil.db2.plan import COMMIT, Step, guard
 from asnutil.db2.sql import identifier
-from asnutil.drift.work import LeftToDba
+from asnutil.drift.drafts import LeftToDba
 
 _MOST_DIGITS = 31
 

@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from asnutil.db2.model import DataType
+from asnutil.drift.drafts import LeftToDba
 from asnutil.drift.target_ddl import wide_enough
-from asnutil.drift.work import LeftToDba
 from tests.support.runners import run_ignoring_errors
 
 ADD = "ALTER TABLE APP.T ADD COLUMN X INTEGER"
