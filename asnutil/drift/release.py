@@ -12,8 +12,8 @@ from asnutil.control.topology import Topology
 from asnutil.db2.model import Key
 from asnutil.db2.plan import Allow, Plan, Step
 from asnutil.definitions import plans
-from asnutil.drift.columns import Mending
 from asnutil.drift.drafts import ReleaseDraft, SourceDraft
+from asnutil.drift.mending import Mending
 from asnutil.drift.new_tables import subscribe_all
 from asnutil.drift.survey import DriftSurvey
 from asnutil.drift.target_ddl import TargetChanges
