@@ -20,7 +20,7 @@ from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, functions, in_transit, target
 from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble
-from asnutil.migrate.values import ValueChange, queue_rows, to_parameters, to_queues
+from asnutil.migrate.value_changes import ValueChange, queue_rows, to_parameters, to_queues
 
 _INLINE_LOBS = Level(1140, 100)
 

@@ -14,12 +14,12 @@ from asnutil.db2.plan import COMMIT, Edit, Risk, Step, count_is, count_of, guard
 from asnutil.db2.sql import equals, insert_if, literal
 from asnutil.messages import REFUSED, Message, highest
 from asnutil.messages import migrate as msg
-from asnutil.migrate import values, whole
+from asnutil.migrate import value_changes, whole
 from asnutil.migrate.differences import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Reversible, Storage, renames
 from asnutil.migrate.target import Knowledge
-from asnutil.migrate.values import LEVEL_COLUMNS, ValueChange
+from asnutil.migrate.value_changes import LEVEL_COLUMNS, ValueChange
 
 
 class MigrationOptions(NamedTuple):
@@ -129,7 +129,7 @@ class _Scripts:
         self._unlocked = [f"{count_of(control.name(control.side.enq))} >= 0"] if locks else []
 
     def guard(self, *more: str) -> Step:
-        still_needed = values.still_needed(self._control, self._work.changes)
+        still_needed = value_changes.still_needed(self._control, self._work.changes)
         return guard(self._server, [*self._as_planned(), *still_needed, *more])
 
     def steps(self) -> list[Step]:
@@ -151,7 +151,7 @@ class _Scripts:
         work = self._work
         conditions = [*self._as_planned(), *self._unlocked, *ddl_done]
         steps = [change.forward for change in self._with_levels]
-        steps += values.steps(self._control, work.changes, conditions)
+        steps += value_changes.steps(self._control, work.changes, conditions)
         if row := work.new_row:
             sql = insert_if(self._parms, row, *dict.fromkeys([*conditions, count_is(self._parms, 0)]))
             subject = f"level {row.get('CURRENT_LEVEL', row['ARCH_LEVEL'])}"
@@ -174,7 +174,7 @@ class _Scripts:
             *self._lock,
             guard(self._server, [*allowed, count_is(self._parms, 1, either)]),
             *(change.back for change in self._with_levels),
-            *values.undo_steps(self._control, work.changes, [*allowed, has_run, *self._unlocked, *names_back]),
+            *value_changes.undo_steps(self._control, work.changes, [*allowed, has_run, *self._unlocked, *names_back]),
             COMMIT,
         ]
 

@@ -14,8 +14,8 @@ from asnutil.db2.model import Column
 from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, guard
 from asnutil.messages import AsnError, Message, nearest
 from asnutil.messages import parameters as msg
-from asnutil.migrate import values
-from asnutil.migrate.values import LEVEL_COLUMNS, ValueChange
+from asnutil.migrate import value_changes
+from asnutil.migrate.value_changes import LEVEL_COLUMNS, ValueChange
 
 _LEVELS = (*LEVEL_COLUMNS, "POSSIBLE_LEVEL")
 _HIGHEST = {"SMALLINT": 2**15 - 1, "INTEGER": 2**31 - 1, "BIGINT": 2**63 - 1}
@@ -62,15 +62,18 @@ def changes(control: Control, wanted: Mapping[str, Typed]) -> list[ValueChange]:
             refusals.append(msg.CANNOT_SET(control=control, name=name, reason=reason))
     if refusals:
         raise AsnError(*refusals)
-    return values.to_parameters(control, row)
+    return value_changes.to_parameters(control, row)
 
 
 def plan(control: Control, wanted: list[ValueChange]) -> Plan:
     db, here = control.db, identity(control)
     if not wanted:
         return Plan(db, f"{control}: nothing to do.", [])
-    steps = [guard(db.server, [*here, *values.still_needed(control, wanted)]), *values.steps(control, wanted, here)]
-    undo = [guard(db.server, here), *values.undo_steps(control, wanted, here), COMMIT]
+    steps = [
+        guard(db.server, [*here, *value_changes.still_needed(control, wanted)]),
+        *value_changes.steps(control, wanted, here),
+    ]
+    undo = [guard(db.server, here), *value_changes.undo_steps(control, wanted, here), COMMIT]
     cold = any((change.column, change.new) == ("STARTMODE", "COLD") for change in wanted)
     risks = [Risk(Allow.GAP, msg.COLD_START(control=control))] if cold else []
     note = "It leaves a value that is no longer the one that the script set."

@@ -25,7 +25,7 @@ from asnutil.migrate.migration import (
 from asnutil.migrate.obstacles import waiting_for_reorg
 from asnutil.migrate.repairs import Reversible, new_default
 from asnutil.migrate.target import Knowledge, WantedLevel
-from asnutil.migrate.values import ValueChange, queue_rows, queues_by, to_parameters, to_queues
+from asnutil.migrate.value_changes import ValueChange, queue_rows, queues_by, to_parameters, to_queues
 
 AFTERWARDS = (
     "Once the tables are migrated: verify (ASNV1140), bind (ASNQBNDL, on z/OS), switch to the new code, and start."
