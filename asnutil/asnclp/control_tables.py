@@ -22,7 +22,7 @@ from asnutil.messages.mq import OWN_NAMES
 from asnutil.migrate.create import as_created, create
 from asnutil.migrate.migration import Migration, MigrationOptions, lock_statement
 from asnutil.migrate.repairs import Storage
-from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.target_level import Knowledge, WantedLevel
 from asnutil.mq.layouts import usual_server
 
 _REQUIRED = {QCAP: ("RESTARTQ", "ADMINQ"), QAPP: ()}

@@ -16,7 +16,7 @@ from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.definitions.registrations import Register
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
-from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.target_level import Knowledge, WantedLevel
 from asnutil.mq.objects import Manager
 from asnutil.mq.orders import Orders
 

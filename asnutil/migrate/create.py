@@ -11,9 +11,9 @@ from asnutil.db2.database import Record
 from asnutil.db2.model import Table
 from asnutil.messages import AsnError
 from asnutil.messages import migrate as msg
-from asnutil.migrate import target
+from asnutil.migrate import target_level
 from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble, examine
-from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.target_level import Knowledge, WantedLevel
 
 
 def create(
@@ -25,8 +25,8 @@ def create(
     options: MigrationOptions,
 ) -> Migration:
     """`settings` are the parameter row's own values, such as QMGR."""
-    level, notes = target.resolve(wanted, control, knowledge, None)
-    definition, caveats = target.definition(control.side, control.db.platform, level, knowledge)
+    level, notes = target_level.resolve(wanted, control, knowledge, None)
+    definition, caveats = target_level.definition(control.side, control.db.platform, level, knowledge)
     function_level = None if level == V1021 else level
     after = Levels(min(level, V1140), function_level, function_level, None, V1021 if control.side == QCAP else None)
     row: Record | None = parameter_row(control, definition, settings)
@@ -67,7 +67,7 @@ def refuse_shared_restart_queue(control: Control, settings: Mapping[str, object]
 
 def as_created(control: Control, migration: Migration, settings: Mapping[str, object], knowledge: Knowledge) -> Control:
     """The schema as it will be once that migration has run, for plans that build on it."""
-    definition, _ = target.definition(control.side, control.db.platform, migration.after.active, knowledge)
+    definition, _ = target_level.definition(control.side, control.db.platform, migration.after.active, knowledge)
     tables = {name: t.table._replace(schema=control.schema) for name, t in definition.tables.items() if t.table.columns}
     rows = control.parameter_rows or [parameter_row(control, definition, settings)]
     return control._replace(tables=tables | dict(control.tables), parameter_rows=rows)

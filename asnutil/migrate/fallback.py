@@ -17,7 +17,7 @@ from asnutil.db2.plan import Allow, Risk, count_is
 from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, functions, in_transit, target
+from asnutil.migrate import backlog, functions, in_transit, target_level
 from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble
 from asnutil.migrate.value_changes import ValueChange, queue_rows, to_parameters, to_queues
@@ -88,7 +88,7 @@ def _to_1021(control: Control, stored: Levels, rows: list[Record]) -> tuple[Leve
 def _to_function_level(
     survey: Survey, control: Control, stored: Levels, rows: list[Record], level: Level
 ) -> tuple[Levels, MigrationWork]:
-    target.check_exists(level, control.db.platform)
+    target_level.check_exists(level, control.db.platform)
     after = stored._replace(current=_lower(stored.current, level), tables=_lower(stored.tables, level))
     changes = to_queues(control, _above(control, rows, level), str(level))
     changes += _capped(control, {"CONTROL_TABLES_LEVEL": stored.tables, "CURRENT_LEVEL": stored.current}, level)

@@ -18,7 +18,7 @@ from asnutil.migrate import value_changes, whole
 from asnutil.migrate.differences import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Reversible, Storage, renames
-from asnutil.migrate.target import Knowledge
+from asnutil.migrate.target_level import Knowledge
 from asnutil.migrate.value_changes import LEVEL_COLUMNS, ValueChange
 
 

@@ -12,7 +12,7 @@ from asnutil.db2.plan import count_is
 from asnutil.db2.sql import equals, literal
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, functions, older, target
+from asnutil.migrate import backlog, functions, older, target_level
 from asnutil.migrate.migration import (
     Migration,
     MigrationOptions,
@@ -24,7 +24,7 @@ from asnutil.migrate.migration import (
 )
 from asnutil.migrate.obstacles import waiting_for_reorg
 from asnutil.migrate.repairs import Reversible, new_default
-from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.target_level import Knowledge, WantedLevel
 from asnutil.migrate.value_changes import ValueChange, queue_rows, queues_by, to_parameters, to_queues
 
 AFTERWARDS = (
@@ -38,7 +38,7 @@ def upgrade_to(tables: WantedLevel, activate: WantedLevel | None) -> Planner:
         stored = stored or control.supported_levels()
         after, notes = _goal(control, stored, tables, activate, knowledge)
         level = after.tables or after.arch
-        definition, caveats = target.definition(control.side, control.db.platform, level, knowledge)
+        definition, caveats = target_level.definition(control.side, control.db.platform, level, knowledge)
         gaps, findings = examine(survey, control, definition, everything=True)
         work = _values(control, stored, after, definition)
         work = work._replace(gaps=gaps, unreorganised=unreorganised(survey, control, definition))
@@ -52,7 +52,7 @@ def check(survey: Survey, control: Control, knowledge: Knowledge, options: Migra
     """Plans toward the stored level, and changes no value."""
     stored, platform = control.supported_levels(), control.db.platform
     level = V1021 if stored.arch == V1021 else max(stored.tables or stored.active, levels.first(platform))
-    definition, notes = target.definition(control.side, platform, level, knowledge)
+    definition, notes = target_level.definition(control.side, platform, level, knowledge)
     gaps, findings = examine(survey, control, definition, everything=False)
     if stored.arch == V1140 and not (stored.current and stored.tables):
         notes.append(msg.LEVELS_UNSET(control=control))
@@ -79,10 +79,10 @@ def _goal(
         return stored._replace(arch=V1021), [msg.TARGET(level=V1021, source="as asked")]
     _refuse_lowering(control, "CONTROL_TABLES_LEVEL", stored.tables, tables)
     _refuse_lowering(control, "CURRENT_LEVEL", stored.current, activate)
-    level, notes = target.resolve(tables, control, knowledge, stored)
+    level, notes = target_level.resolve(tables, control, knowledge, stored)
     if isinstance(activate, Level) and activate > level:
-        level, notes = target.resolve(activate, control, knowledge, stored)
-    target.check_exists(level, platform)
+        level, notes = target_level.resolve(activate, control, knowledge, stored)
+    target_level.check_exists(level, platform)
     level = max(filter(None, [level, stored.tables, stored.current]))
     current = level if activate == "LATEST" else activate or stored.current or levels.first(platform)
     after = Levels(V1140, current, level, stored.possible, stored.compatibility)
@@ -91,13 +91,13 @@ def _goal(
 
 def _refuse_lowering(control: Control, column: str, held: Level | None, wanted: WantedLevel | None) -> None:
     if isinstance(wanted, Level):
-        target.check_exists(wanted, control.db.platform)
+        target_level.check_exists(wanted, control.db.platform)
         if held and wanted < held:
             raise msg.WOULD_LOWER.error(control=control, column=column, held=held, level=wanted)
 
 
 def _order(control: Control, held: Levels, knowledge: Knowledge) -> Iterator[Message]:
-    limit = target.ceiling(knowledge, held)
+    limit = target_level.ceiling(knowledge, held)
     if held.current and held.tables and held.current > held.tables:
         yield msg.CURRENT_ABOVE_TABLES(control=control, current=held.current, tables=held.tables)
     if limit and held.tables and held.tables > limit.level:

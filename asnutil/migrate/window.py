@@ -10,7 +10,7 @@ from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate.migration import Migration, MigrationOptions, Planner
 from asnutil.migrate.running import running
-from asnutil.migrate.target import Knowledge
+from asnutil.migrate.target_level import Knowledge
 from asnutil.zos.clock import Clock
 
 _UNDO_NOTE = (

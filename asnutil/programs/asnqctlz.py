@@ -9,7 +9,7 @@ from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.migrate.create import create, refuse_shared_restart_queue
 from asnutil.migrate.migration import Migration, MigrationOptions
-from asnutil.migrate.target import Knowledge
+from asnutil.migrate.target_level import Knowledge
 from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ALLOW, KNOWLEDGE, SIDE, STORAGE, TABLE_LEVEL
 

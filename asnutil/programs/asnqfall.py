@@ -12,7 +12,7 @@ from asnutil.messages import Message
 from asnutil.messages import batch as msg
 from asnutil.migrate.fallback import Senders, fall_back, lower_queues
 from asnutil.migrate.migration import Migration, MigrationOptions, Planner
-from asnutil.migrate.target import Knowledge
+from asnutil.migrate.target_level import Knowledge
 from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ANY_SIDE, RUNNEXT, SCHEMAS, level, sides
 from asnutil.programs.shared.picking import PEERS

@@ -11,7 +11,7 @@ from asnutil.db2.plan import Allow
 from asnutil.messages import migrate as msg
 from asnutil.migrate.migration import MigrationOptions
 from asnutil.migrate.repairs import Storage
-from asnutil.migrate.target import Knowledge, WantedLevel
+from asnutil.migrate.target_level import Knowledge, WantedLevel
 
 BUILTIN = "BUILTIN"
 
