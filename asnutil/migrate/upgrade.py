@@ -12,7 +12,7 @@ from asnutil.db2.plan import count_is
 from asnutil.db2.sql import equals, literal
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, functions, older, target_level
+from asnutil.migrate import backlog, below_1021, functions, target_level
 from asnutil.migrate.migration import (
     Migration,
     MigrationOptions,
@@ -113,7 +113,7 @@ def _consequences(
     if known.possible and stored.possible and after.tables and after.tables > stored.possible:
         yield msg.COLUMN_STALE(level=known.possible)
     if stored.arch < V1021:
-        yield from older.warnings(control, stored)
+        yield from below_1021.warnings(control, stored)
 
 
 def _values(control: Control, stored: Levels, after: Levels, definition: Definition) -> MigrationWork:
