@@ -17,7 +17,7 @@ from asnutil.db2.plan import Allow, Risk, count_is
 from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, functions, in_transit, target_level
+from asnutil.migrate import backlog, in_transit, newer_functions, target_level
 from asnutil.migrate.differences import Gap, compare
 from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble
 from asnutil.migrate.value_changes import ValueChange, queue_rows, to_parameters, to_queues
@@ -41,7 +41,7 @@ def fall_back(survey: Survey, control: Control, level: Level, senders: Senders, 
         work = MigrationWork(changes=_capped(control, {"COMPATIBILITY": stored.compatibility}, level))
     elif level == V1021:
         after, work = _to_1021(control, stored, rows)
-        notes += functions.in_use(control)
+        notes += newer_functions.in_use(control)
     else:
         after, work = _to_function_level(survey, control, stored, rows, level)
     work = work._replace(queues=rows)
@@ -69,7 +69,7 @@ def lower_queues(
     above = _above(control, rows, level)
     notes = list(_undrained(control, above))
     if above and level < V1140:
-        notes += functions.in_use_on(control, [row[side.queue] for row in above])
+        notes += newer_functions.in_use_on(control, [row[side.queue] for row in above])
     conditions = _no_others_above(control, rows, level, *([equals(side.queue, queue)] if queue else []))
     work = MigrationWork(changes=to_queues(control, above, str(level)), queues=rows, conditions=conditions)
     return assemble(survey, control, work, options, (stored, stored), notes)
@@ -82,7 +82,7 @@ def _to_1021(control: Control, stored: Levels, rows: list[Record]) -> tuple[Leve
     changes = _capped(control, {"ARCH_LEVEL": stored.arch}, V1021)
     changes += _capped(control, {"COMPATIBILITY": stored.compatibility}, oldest)
     after = Levels(V1021, compatibility=_lower(stored.compatibility, oldest))
-    return after, MigrationWork(changes=changes, conditions=functions.unused(control))
+    return after, MigrationWork(changes=changes, conditions=newer_functions.unused(control))
 
 
 def _to_function_level(

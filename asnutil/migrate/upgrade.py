@@ -12,7 +12,7 @@ from asnutil.db2.plan import count_is
 from asnutil.db2.sql import equals, literal
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate import backlog, below_1021, functions, target_level
+from asnutil.migrate import backlog, below_1021, newer_functions, target_level
 from asnutil.migrate.migration import (
     Migration,
     MigrationOptions,
@@ -140,7 +140,7 @@ def _may_fall_back(control: Control, stored: Levels, after: Levels, definition: 
         return []
     side, conditions = control.side, []
     if stored.arch < V1140:
-        conditions += functions.unused(control, definition.tables)
+        conditions += newer_functions.unused(control, definition.tables)
     if side != QCAP:
         old_format = f"{stored.active.arch}.{stored.active.function}"
         return conditions + backlog.none_waiting(control, f"{side.queue_level} > {literal(old_format)}")
