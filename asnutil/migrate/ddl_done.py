@@ -10,7 +10,7 @@ from asnutil.db2.dialect import Dialect, Query, dialect
 from asnutil.db2.model import Column, Index, Platform
 from asnutil.db2.plan import count_of
 from asnutil.db2.sql import literal, literals
-from asnutil.migrate.differences import Gap
+from asnutil.migrate.gaps import Gap
 
 _SIZED = ("CHAR", "VARCHAR", "DECIMAL")  # both catalogs give their size as LENGTH
 _CAPTURED = "DATACAPTURE IN ('Y', 'L')"

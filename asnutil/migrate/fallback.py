@@ -18,7 +18,7 @@ from asnutil.db2.sql import equals, literals, update
 from asnutil.messages import Message, nearest, some
 from asnutil.messages import migrate as msg
 from asnutil.migrate import backlog, in_transit, newer_functions, target_level
-from asnutil.migrate.differences import Gap, compare
+from asnutil.migrate.gaps import Gap, compare
 from asnutil.migrate.migration import Migration, MigrationOptions, MigrationWork, assemble
 from asnutil.migrate.value_changes import ValueChange, queue_rows, to_parameters, to_queues
 

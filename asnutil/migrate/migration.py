@@ -15,7 +15,7 @@ from asnutil.db2.sql import equals, insert_if, literal
 from asnutil.messages import REFUSED, Message, highest
 from asnutil.messages import migrate as msg
 from asnutil.migrate import ddl_done, value_changes
-from asnutil.migrate.differences import Differences, Gap, compare, strangers
+from asnutil.migrate.gaps import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Reversible, Storage, renames
 from asnutil.migrate.target_level import Knowledge

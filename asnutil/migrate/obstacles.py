@@ -10,7 +10,7 @@ from asnutil.db2.model import Column, Index, Table
 from asnutil.db2.sql import identifiers
 from asnutil.messages import Entry, Message
 from asnutil.messages import migrate as msg
-from asnutil.migrate.differences import Gap, describe
+from asnutil.migrate.gaps import Gap, describe
 
 
 def obstacles(survey: Survey, gap: Gap) -> Iterator[Message]:

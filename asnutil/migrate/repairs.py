@@ -13,7 +13,7 @@ from asnutil.db2.dialect import dialect
 from asnutil.db2.model import LOBS, Index, Placement, Table
 from asnutil.db2.plan import Step
 from asnutil.db2.sql import identifier
-from asnutil.migrate.differences import Gap, describe
+from asnutil.migrate.gaps import Gap, describe
 
 Unit = list[Step]
 _INFERRED = ("Inferred from LUW: no source confirms it for z/OS.",)

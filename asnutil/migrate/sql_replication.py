@@ -13,7 +13,7 @@ from asnutil.db2.model import Table
 from asnutil.db2.sql import identifiers
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg
-from asnutil.migrate.differences import compare
+from asnutil.migrate.gaps import compare
 
 
 class Component(NamedTuple):

@@ -13,7 +13,7 @@ from asnutil.db2.model import Key, Table
 from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of, on_server
 from asnutil.db2.sql import equals, insert_if, qualified
 from asnutil.messages import AsnError
-from asnutil.migrate.differences import compare
+from asnutil.migrate.gaps import compare
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Storage
 
