@@ -16,18 +16,18 @@ from asnutil.messages import asnclp as msg
 from asnutil.messages import mq as mq_msg
 from asnutil.messages.batch import STOPPED
 from asnutil.migrate.running import running
-from asnutil.mq import sources
+from asnutil.mq import mqdefs
 from asnutil.mq.objects import Manager
 from asnutil.programs.shared.asnclp_outputs import ScriptOutputs
 from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.programs.shared.picking import IGNORE
 
 
-def _mq_sources(value: str) -> tuple[sources.MqFile, ...]:
+def _mq_sources(value: str) -> tuple[mqdefs.MqFile, ...]:
     found = []
     for item in items(value):
         named = re.fullmatch(r"([\w.%]{2,48}):(.+)", item)  # a single letter is a Windows drive
-        found.append(sources.MqFile(location(named[2]), named[1]) if named else sources.MqFile(location(item)))
+        found.append(mqdefs.MqFile(location(named[2]), named[1]) if named else mqdefs.MqFile(location(item)))
     return tuple(found)
 
 
@@ -77,7 +77,7 @@ def _settings(job: Job) -> Settings:
 def _mq_objects(job: Job, wanted: Collection[str]) -> dict[str, Manager]:
     if MQDEFS not in job.parameters:
         raise mq_msg.NO_DEFINITIONS.error()
-    return sources.managers(job.parameters[MQDEFS], job.files.read, wanted)
+    return mqdefs.managers(job.parameters[MQDEFS], job.files.read, wanted)
 
 
 def _connect(job: Job, alias: str, login: Login | None, location: str) -> Database:
