@@ -3,7 +3,7 @@ import random
 import pytest
 
 from asnutil.messages import AsnError
-from asnutil.mq import mqsc, reader
+from asnutil.mq import mqsc, mqsc_reader
 from asnutil.mq.checks import check
 from asnutil.mq.design import design
 from asnutil.mq.objects import Flow, Host, Receiver, Sender
@@ -19,7 +19,7 @@ def findings(flows, **edits):
     for name, manager in design(senders, flows, {"QMA": "host" * 30 + "(1414)"}).items():
         lines = mqsc.commands(manager)
         assert max(map(len, lines)) <= 72
-        reader.read(lines + edits.get(name, "").split("\n"), managers)
+        mqsc_reader.read(lines + edits.get(name, "").split("\n"), managers)
     return check(senders, flows, managers)
 
 
@@ -97,7 +97,7 @@ One MQSC command read.
 )
 def test_a_listing_proves_only_what_it_shows(attributes, expected):
     managers = {}
-    reader.read(LISTING.format(attributes).splitlines(), managers)
+    mqsc_reader.read(LISTING.format(attributes).splitlines(), managers)
     assert [message.rc for message in check([SOURCE], [], managers)] == expected
 
 
