@@ -10,7 +10,7 @@ from asnutil.control.sides import QAPP
 from asnutil.db2.database import Record
 from asnutil.messages import Message as Note
 from asnutil.messages import engines as msg
-from asnutil.sandbox.engines import loads, orders
+from asnutil.sandbox.engines import control_messages, loads
 from asnutil.sandbox.engines.applying import ArrivedTransaction, Halt
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, NEVER, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import Unfit
@@ -194,7 +194,7 @@ class Apply(StandIn):
         messages = self.store.browse(name, BATCH)
         if not messages:
             loads.end(self, target)
-            orders.follow(self, target, "CAPSTART")
+            control_messages.follow(self, target, "CAPSTART")
         for message in messages:
             if not self._apply(target.recvq, message, spilled=True):
                 break
@@ -261,7 +261,7 @@ class Apply(StandIn):
             queue.reached = message.number
             queue.counts["HEARTBEAT_LATENCY"] = max(1, (self.now - message.number) // MILLISECOND)
         else:
-            orders.obey(self, recvq, message)
+            control_messages.obey(self, recvq, message)
         count(queue.counts, "NUM_MQMSGS")
         return True
 
