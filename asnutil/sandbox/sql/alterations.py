@@ -6,7 +6,7 @@ from asnutil.sandbox import counters, storage
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation, StoredForeignKey, StoredIndex
 from asnutil.sandbox.sql import foreign_keys, integrity, spaces
-from asnutil.sandbox.sql.definitions import add_key, check_default, with_generation
+from asnutil.sandbox.sql.creates import add_key, check_default, with_generation
 from asnutil.sandbox.sql.generated import computed, default, initial_value
 from asnutil.sandbox.sql.lookup import base_table, check_columns, unused
 from asnutil.sandbox.sql.typed_sql import Expr, constant

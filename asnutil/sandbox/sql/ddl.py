@@ -6,21 +6,21 @@ from typing import Any
 from asnutil.db2 import statements as st
 from asnutil.db2.grammar import DdlError, DuplicateColumn, parse
 from asnutil.sandbox.errors import Rejected, unsupported
-from asnutil.sandbox.sql import alterations, definitions, drops, spaces
+from asnutil.sandbox.sql import alterations, creates, drops, spaces
 from asnutil.sandbox.subsystem import Subsystem
 
 _RUNNERS: dict[type, Callable[[Subsystem, Any], None]] = {
-    st.CreateTable: definitions.create_table,
-    st.CreateTableLike: definitions.create_table_like,
-    st.CreateAuxiliaryTable: definitions.create_auxiliary,
-    st.CreateIndex: definitions.create_index,
-    st.CreateDatabase: definitions.create_database,
-    st.CreateView: definitions.create_view,
-    st.CreateAlias: definitions.create_alias,
-    st.CreateTrigger: definitions.create_trigger,
-    st.CreateSequence: definitions.create_sequence,
-    st.AlterSequence: definitions.alter_sequence,
-    st.Authorize: definitions.authorize,
+    st.CreateTable: creates.create_table,
+    st.CreateTableLike: creates.create_table_like,
+    st.CreateAuxiliaryTable: creates.create_auxiliary,
+    st.CreateIndex: creates.create_index,
+    st.CreateDatabase: creates.create_database,
+    st.CreateView: creates.create_view,
+    st.CreateAlias: creates.create_alias,
+    st.CreateTrigger: creates.create_trigger,
+    st.CreateSequence: creates.create_sequence,
+    st.AlterSequence: creates.alter_sequence,
+    st.Authorize: creates.authorize,
     st.CreateTablespace: spaces.create_tablespace,
     st.AlterTablespace: spaces.alter_tablespace,
     st.AlterTable: alterations.alter_table,
