@@ -1,9 +1,9 @@
 """What a comparison costs the server. Nobody has seen Db2's access path for its ordered pass."""
 
 from asnutil.messages import REFUSED
+from asnutil.programs.ivp.awkward_values import queries
 from asnutil.programs.ivp.probe import Fails, Probe, expect
 from asnutil.programs.ivp.rig import Rig
-from asnutil.programs.ivp.values import queries
 
 _DOUBLINGS = 18
 _SANDBOX_DOUBLINGS = 12  # its times say nothing of Db2's

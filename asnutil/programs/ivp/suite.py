@@ -16,14 +16,14 @@ from asnutil.control.state import schemas_with
 from asnutil.messages import AsnError
 from asnutil.messages import ivp as msg
 from asnutil.messages.zos import CANNOT_WRITE
-from asnutil.programs.ivp import cost, dsntep2, inferred, jobs, live, monitors, server, values
+from asnutil.programs.ivp import awkward_values, cost, dsntep2, inferred, jobs, live, monitors, server
 from asnutil.programs.ivp.keywords import LIVE_SCHEMA, SCRATCH
 from asnutil.programs.ivp.probe import Fails, NotTried, Probe
 from asnutil.programs.ivp.rig import Rig
 from asnutil.programs.ivp.scratch import Scratch
 from asnutil.zos.files import reported
 
-_MODULES = (server, dsntep2, jobs, values, cost, live, monitors, inferred)
+_MODULES = (server, dsntep2, jobs, awkward_values, cost, live, monitors, inferred)
 PROBES = [probe for module in _MODULES for probe in module.PROBES]
 
 
