@@ -8,7 +8,7 @@ from asnutil.sandbox.clock import SandboxClock
 from asnutil.zos.clock import Clock
 from asnutil.zos.files import Files
 from asnutil.zos.names import DEFAULT_CODEPAGE
-from asnutil.zos.progress import StatementCount
+from asnutil.zos.statement_count import StatementCount
 from asnutil.zos.system import Jobs, Run
 
 

@@ -22,7 +22,7 @@ from asnutil.messages.batch import CONFLICT, WOULD_REFUSE
 from asnutil.messages.jcl import CANNOT_WRITE_JCL
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, PEERS, topology
-from asnutil.zos.progress import INTERVAL
+from asnutil.zos.statement_count import INTERVAL
 
 SUBNAME = Keyword("SUBNAME", "name,...", names, "the subscriptions, where * matches any text", required=True)
 METHOD = choice("METHOD", "INSERT|UTILITY", "copy the rows, or write a job in which Db2 loads them", default="INSERT")

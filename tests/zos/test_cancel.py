@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from asnutil.zos import lifeline, progress
+from asnutil.zos import lifeline, statement_count
 from asnutil.zos.lifeline import Lifeline
 
 SCRIPT = ["INSERT INTO A.T VALUES (1);", "COMMIT;", "INSERT INTO A.T VALUES (2);", "COMMIT;"]
@@ -78,7 +78,7 @@ def test_a_wait_is_cut_short(tmp_path, monkeypatch):
 
 def test_a_log_shows_progress_while_one_statement_runs(box, tmp_path, monkeypatch):
     box.subsystem()
-    monkeypatch.setattr(progress, "INTERVAL", 0.01)
+    monkeypatch.setattr(statement_count, "INTERVAL", 0.01)
     seen = []
 
     def long_statement(sql):
