@@ -9,8 +9,8 @@ from pathlib import Path
 from measure import asnutil, installed, medians, process
 
 from asnutil import programs
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021, parse
+from asnutil.control.table_definitions import built_in
 from asnutil.site import Site
 
 ENV = """\

@@ -11,8 +11,8 @@ from measure import asnutil, medians
 from asnutil import programs
 from asnutil.commands import demo
 from asnutil.commands.demo.bank import BIND_MEMBER, queue
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import catalog, ddl, zos
 from asnutil.db2.model import Placement
 from asnutil.db2.sql import identifier

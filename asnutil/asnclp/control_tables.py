@@ -4,11 +4,11 @@ from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import AnySchema, Dropped
 from asnutil.asnclp.session import End, Session
 from asnutil.asnclp.subscriptions import check_stopped
-from asnutil.control.definitions import built_in
 from asnutil.control.identity import identity
 from asnutil.control.levels import V1021, known
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Survey
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import ddl
 from asnutil.db2.database import Record
 from asnutil.db2.model import Table

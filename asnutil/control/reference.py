@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from asnutil.control import levels
-from asnutil.control.definitions import Definition, Leeway, TableDefinition, built_in
 from asnutil.control.levels import V1021, Level
 from asnutil.control.sides import QAPP, QCAP, SIDES, Side
 from asnutil.control.site_ddl import UNFILLED, SiteDdl
+from asnutil.control.table_definitions import Definition, Leeway, TableDefinition, built_in
 from asnutil.db2.model import Column, Platform, Table
 from asnutil.messages import Message, some
 from asnutil.messages import control as msg

@@ -3,9 +3,9 @@
 import re
 from types import MappingProxyType
 
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021
 from asnutil.control.model import VERSION_COLUMNS
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import catalog, ddl, luw
 from asnutil.db2.model import Column, DataType, Key, Placement, Table, Trigger
 from asnutil.db2.plan import COMMIT, Step

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from asnutil.control.definitions import Definition, value_changes
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control, Levels, Survey, matching_schemas
+from asnutil.control.table_definitions import Definition, value_changes
 from asnutil.db2.database import Record
 from asnutil.db2.model import Table
 from asnutil.messages import AsnError

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from asnutil.control import features
-from asnutil.control.definitions import built_in
 from asnutil.control.findings import remedies
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Levels, Survey
+from asnutil.control.table_definitions import built_in
 from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
 from asnutil.db2.database import Record, same_server

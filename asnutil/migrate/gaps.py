@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from asnutil.control.definitions import Definition, Leeway, TableDefinition
+from asnutil.control.table_definitions import Definition, Leeway, TableDefinition
 from asnutil.db2.model import Column, Index, Table
 from asnutil.messages import Message, some
 from asnutil.messages import migrate as msg

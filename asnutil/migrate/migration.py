@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from asnutil.control.definitions import Definition, familiar_names
 from asnutil.control.identity import identity
 from asnutil.control.sides import SIDES
 from asnutil.control.state import Control, Levels, Survey
+from asnutil.control.table_definitions import Definition, familiar_names
 from asnutil.db2 import catalog
 from asnutil.db2.database import Record
 from asnutil.db2.dialect import dialect

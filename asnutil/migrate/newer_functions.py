@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from asnutil.control.definitions import TableDefinition
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import Control
+from asnutil.control.table_definitions import TableDefinition
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import literals
 from asnutil.messages import Message, some

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from asnutil.control import levels
-from asnutil.control.definitions import built_in
 from asnutil.control.findings import remedies
 from asnutil.control.identity import OWN_NAMES, identity
 from asnutil.control.levels import Level
 from asnutil.control.state import Control
+from asnutil.control.table_definitions import built_in
 from asnutil.db2.model import Column
 from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, guard
 from asnutil.messages import AsnError, Message, nearest

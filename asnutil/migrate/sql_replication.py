@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from asnutil.control.definitions import TableDefinition, built_in
 from asnutil.control.levels import V1021, Level, parse
 from asnutil.control.state import SHARED_SCHEMA, Survey
+from asnutil.control.table_definitions import TableDefinition, built_in
 from asnutil.db2 import ddl
 from asnutil.db2.database import read_records
 from asnutil.db2.model import Table

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import SHARED_SCHEMA, Control, Survey
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import catalog
 from asnutil.db2.database import Record, read
 from asnutil.db2.model import Key, Table

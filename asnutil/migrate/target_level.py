@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from asnutil.control import levels
-from asnutil.control.definitions import Definition, built_in
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import Side
 from asnutil.control.state import Control, Levels
+from asnutil.control.table_definitions import Definition, built_in
 from asnutil.db2.model import PLATFORM_NAMES, Platform
 from asnutil.messages import Message
 from asnutil.messages import migrate as msg

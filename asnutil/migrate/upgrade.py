@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from asnutil.control import levels
-from asnutil.control.definitions import Definition, value_changes
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control, Levels, Survey
+from asnutil.control.table_definitions import Definition, value_changes
 from asnutil.db2.database import Record
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import equals, literal

@@ -1,7 +1,7 @@
 import pytest
 
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import known, parse
+from asnutil.control.table_definitions import built_in
 
 
 def test_order():

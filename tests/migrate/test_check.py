@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import parse
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import ddl
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import DataType, Placement

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from asnutil.control import definitions, levels
+from asnutil.control import levels, table_definitions
 from asnutil.control.sides import SIDES
 from tests.support.derby import Derby, GuardFailed, comparable
 
@@ -21,7 +21,7 @@ def script(program, side, kind="SQL"):
 
 
 def defined(side, platform, level):
-    tables = definitions.built_in(side, platform, levels.parse(level)).tables
+    tables = table_definitions.built_in(side, platform, levels.parse(level)).tables
     return {name: comparable(each.table) for name, each in tables.items() if each.table.columns}
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from asnutil.control.definitions import built_in
 from asnutil.control.levels import V1021
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import ddl, zos
 from asnutil.db2.model import Placement
 from asnutil.db2.sql import literals
