@@ -14,7 +14,7 @@ from asnutil.db2.plan import COMMIT, Edit, Risk, Step, count_is, count_of, guard
 from asnutil.db2.sql import equals, insert_if, literal
 from asnutil.messages import REFUSED, Message, highest
 from asnutil.messages import migrate as msg
-from asnutil.migrate import ddl_done, value_changes
+from asnutil.migrate import ddl_conditions, value_changes
 from asnutil.migrate.gaps import Differences, Gap, compare, strangers
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Reversible, Storage, renames
@@ -165,7 +165,7 @@ class _Scripts:
         new = old | {change.column: change.new for change in work.changes if change.is_level}
         either = " OR ".join(f"({row})" for row in dict.fromkeys([_row_is(old), _row_is(new)]))
         allowed = [*self._identity, *work.undo_conditions]
-        names_back = ddl_done.renamed(self._platform, work.gaps, back=True)
+        names_back = ddl_conditions.renamed(self._platform, work.gaps, back=True)
         if old.get("CURRENT_LEVEL") is None and new.get("CURRENT_LEVEL"):
             del new["ARCH_LEVEL"]  # a fall-back to 1021 leaves the function levels, which show that the script ran
         has_run = count_is(self._parms, 1, _row_is(new))
@@ -206,8 +206,8 @@ class _Scripts:
         work = self._work
         reorganised = [*work.unreorganised, *(gap.name for gap in work.gaps if gap.narrow)]
         return [
-            *ddl_done.gaps_closed(self._platform, work.gaps),
-            *ddl_done.reorganised(self._platform, self._control.schema, reorganised),
+            *ddl_conditions.gaps_closed(self._platform, work.gaps),
+            *ddl_conditions.reorganised(self._platform, self._control.schema, reorganised),
         ]
 
 
