@@ -3,8 +3,8 @@
 survey.py      the findings, of the catalogs as they are or after a release
 foresight.py   a catalog after DDL that has not been run
 release.py     the plans, one for each server
-work.py        the drafts and notes that a release is built in
+drafts.py      the drafts and notes that a release is built in
 target_ddl.py  the changes to a target table
-columns.py     subscriptions whose tables have changed
+mending.py     subscriptions whose tables have changed
 new_tables.py  new subscriptions, like their neighbours
 """

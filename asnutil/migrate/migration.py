@@ -143,7 +143,7 @@ class _Scripts:
             steps += [*self._lock, self.guard(*self._same_tables()), COMMIT]
             steps += [step for unit in units for step in (*self._lock, *unit, COMMIT)]
         ddl_done = self._ddl_done()
-        if last := self._last_unit([*ddl_done, *ddl_done.renamed(self._platform, work.gaps)]):
+        if last := self._last_unit([*ddl_done, *ddl_conditions.renamed(self._platform, work.gaps)]):
             steps += [*self._lock, self.guard(*ddl_done), *last, COMMIT]
         return steps
 

@@ -1,8 +1,8 @@
 """The engines of a sandbox, and their turns. A started engine is a state of the sandbox, not a process.
 
 with Engines(sandbox) as engines:
-    engines.start(Address("QCAP", "DB2A", "ASN"))
-    engines.turn(Address("QCAP", "DB2A", "ASN"))     # or settle(), for all of them
+    engines.start(EngineId("QCAP", "DB2A", "ASN"))
+    engines.turn(EngineId("QCAP", "DB2A", "ASN"))     # or settle(), for all of them
 """
 
 import os
