@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, WAIT, Keyword, choice, flag, folded, moment, number, seconds
+from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, choice, flag, folded, moment, number, seconds
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
 from asnutil.control.sides import QAPP, QCAP
@@ -39,6 +39,7 @@ ACTION = choice(
 )
 FOR = choice("FOR", "RESEND|COPY", "RESTART: after lost messages, or before a bulk copy", default="RESEND")
 DIRECTION = choice("DIRECTION", "OUT|IN", "RESTART: the queues out of this schema or into it, if it has both")
+WAIT = Keyword("WAIT", "seconds", seconds, "how long to keep looking; without it, SWITCH takes 600", default="0")
 MAXLAG = Keyword(
     "MAXLAG", "seconds", seconds, "READY: how far behind a queue may be, if not 60 or what idleness explains"
 )
