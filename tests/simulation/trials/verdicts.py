@@ -94,8 +94,8 @@ def restart(world):
     healthy = judge.healthy(world) and not chosen.stopped
     lacking = judge.undelivered(world, chosen)
     asked = world.random.choice([f"DB={chosen.source}", f"DB={chosen.target}"])
-    only_one = {feed.queue for feed in harmed if feed.source == chosen.source} <= {chosen.queue}
-    where = f"{asked} RECVQ={chosen.queue}" if only_one else f"DB={chosen.source} DIRECTION=OUT"
+    one_target = {feed.target for feed in harmed if feed.source == chosen.source} <= {chosen.target}
+    where = f"{asked} RECVQ={chosen.queue}" if one_target else f"DB={chosen.source} DIRECTION=OUT"
     report = world.job("ASNQCUT", f"RESTART {where} {world.ignore}")
     points = report.result.get("restart")
     cautions = [each for each in report.result["findings"] if each["id"] != REPEATS]
