@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from asnutil.db2.database import Database, Record, SqlError
 from asnutil.db2.model import Key, Table
+from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines import formulas
 from asnutil.sandbox.log import Image
 
@@ -32,13 +33,14 @@ class StartedSource(NamedTuple):
     adds_columns: bool
     ignores_cascades: bool
     ignores_set_null: bool
+    unique: list[list[str]]  # the table's unique keys
 
     @property
     def source(self) -> Key:
         return self.owner, self.table
 
 
-def source_from(row: Record, columns: list[Record], table: Table | None, db: Database) -> StartedSource:
+def source_from(row: Record, columns: list[Record], table: Table | None, db: SandboxDatabase) -> StartedSource:
     """From its row in IBMQREP_SUBS and those in IBMQREP_SRC_COLS."""
     if not table:
         raise Unfit(f"{row['SOURCE_OWNER']}.{row['SOURCE_NAME']} does not exist")
@@ -75,6 +77,7 @@ def source_from(row: Record, columns: list[Record], table: Table | None, db: Dat
         adds_columns=row.get("REPL_ADDCOL") == "Y",
         ignores_cascades=row.get("IGNCASDEL") == "Y",
         ignores_set_null=row.get("IGNSETNULL") == "Y",
+        unique=[list(columns) for columns in db.unique_keys((table.schema, table.name))],
     )
     selected(source, db, dict.fromkeys(table.columns))
     return source

@@ -165,11 +165,16 @@ class Writing:
     def _rewrite(self, old: Image, row: Image, displace: bool) -> bool:
         """With `displace`, a row that a copy brought from the future gives way; its own change is still to come."""
         for columns in self.db.unique_keys(self.target.target) if displace else ():
-            if set(columns) <= row.keys() and not set(self.target.key) <= set(columns):
+            if set(columns) <= row.keys() and not set(self.target.key) <= set(columns) and self._source_obeys(columns):
                 clash = {name: row[name] for name in columns}
                 if not self._exists(clash | self._key(old)):
                     self._delete(clash)
         return self._update(self._but_same_key(old, row), self._key(old))
+
+    def _source_obeys(self, unique: Sequence[str]) -> bool:
+        """Otherwise both rows are there to stay, and their clash is an error."""
+        at_source = {self.target.copied.get(name) for name in unique}
+        return any(at_source.issuperset(key) for key in self.target.source.get("unique", ()))
 
     def _key(self, row: Image) -> Image:
         return {name: row.get(name) for name in self.target.key}

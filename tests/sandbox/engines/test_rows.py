@@ -201,3 +201,21 @@ def test_asnqevt_reads_what_is_published(sites, letter):
     assert changes[0]["after"] == {"ID": 3, "A": 'a,"b', "N": None}
     assert (changes[1]["after"]["N"], changes[2]["before"]) == (5, {"ID": 2})
     assert "for Q Apply" in sites.command("sandbox queue AB get", rc=12)
+
+
+@pytest.mark.parametrize("unique_at", ["AB", "B"])
+def test_a_repeated_change_pushes_a_row_aside_only_if_that_row_will_change_too(sites, unique_at):
+    for db in unique_at:
+        sites.sql(db, "CREATE UNIQUE INDEX APP.X ON APP.T (N)")
+    sites.subscribe()
+    sites.start()
+    [(time,)] = sites.sql("A", "SELECT CURRENT TIMESTAMP - CURRENT TIMEZONE FROM SYSIBM.SYSDUMMY1")
+    sites.sql("A", INSERT)
+    if unique_at == "AB":
+        sites.sql("A", "UPDATE APP.T SET N = 9 WHERE ID = 3", "UPDATE APP.T SET N = 3 WHERE ID = 1")
+    sites.capture("stop")
+    if unique_at == "B":
+        sites.sql("A", "INSERT INTO APP.T VALUES (4, 'four', 3)")
+    sites.capture(f"lsn={time.replace(' ', '-').replace(':', '.')} maxcmtseq=0")
+    assert sites.rows("B") == sites.rows("A")[:3]
+    assert sites.control("B", "EXCEPTIONS", "SQLCODE") == ([-803] if unique_at == "B" else [])
