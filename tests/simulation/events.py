@@ -151,6 +151,7 @@ def restore(world):
     world.faults["flow", apply(db)] = partial(_start, world, apply(db))
 
 
+@event(1)
 def restore_earlier(world):
     back_up(world)
     for _ in range(2):
@@ -354,3 +355,4 @@ def take_target_away(world):
 
 
 PASSING = (stop_engine, slow_engine, stop_either_end, stall_channel, switch_sites, mend)
+FAULTS = tuple(each for each in EVENTS if each not in (mend, start_everything, back_up, restore, restart_subscription))

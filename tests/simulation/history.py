@@ -3,12 +3,13 @@
 import shutil
 from collections import Counter
 from contextlib import chdir, closing, contextmanager
+from itertools import chain
 from random import Random
 from unittest.mock import patch
 
 from tests.simulation import applications, judge
 from tests.simulation.building import Builder
-from tests.simulation.events import EVENTS, PASSING, mend_all
+from tests.simulation.events import EVENTS, FAULTS, PASSING, mend_all
 from tests.simulation.trials import TRIALS
 from tests.simulation.world import GRACE, Violation
 
@@ -54,28 +55,56 @@ def play(world, seed):
 
 
 def _play(world, seed):
-    random, outcomes = world.random, Counter()
-    # After mishaps that leave nothing behind, the site is healthy again: that is where false alarms show.
-    mild = random.random() < 0.2
-    weights = dict.fromkeys(PASSING, 1) if mild else EVENTS
-    for left in reversed(range(ROUNDS)):
-        for happen in random.choices(list(weights), list(weights.values()), k=random.choice([0, 1, 1, 2, 2, 3])):
-            happen(world)
-            world.disturb()
-            _work(world)
-        if not left and (mild or random.random() < 0.3):
-            mend_all(world)
-            world.disturb()
-            world.calm_down()
-        if not left or random.random() < 0.5:
-            name = random.choice(list(TRIALS)) if left else focus(seed)
-            outcomes[name, TRIALS[name].run(world)] += 1
+    story = world.random.choices([_one_fault, _mishaps, _anything], [4, 2, 4])[0]
+    outcomes = Counter()
+    for name in chain(story(world), [focus(seed)]):
+        outcomes[name, TRIALS[name].run(world)] += 1
     judge.no_message_rejected(world)
     return outcomes
 
 
-def _work(world):
-    for _ in range(world.random.randrange(3)):
-        applications.transaction(world)
-    if seconds := world.random.choice([0, 0, 4, 11, GRACE, 600]):
-        world.wait(seconds)
+# Each story makes things happen, and gives the name of a trial whenever one is due.
+
+
+def _one_fault(world):
+    """No second fault raises the alarm for it."""
+    _happen(world, dict.fromkeys(FAULTS, 1), 1)
+    applications.transaction(world)
+    return ()
+
+
+def _mishaps(world):
+    """They leave nothing behind, so the site is healthy again. That is where false alarms show."""
+    yield from _rounds(world, dict.fromkeys(PASSING, 1))
+    _recover(world)
+
+
+def _anything(world):
+    yield from _rounds(world, EVENTS)
+    if world.random.random() < 0.3:
+        _recover(world)
+
+
+def _rounds(world, weights):
+    random = world.random
+    for number in range(ROUNDS):
+        if number and random.random() < 0.5:
+            yield random.choice(list(TRIALS))
+        _happen(world, weights, random.choice([0, 1, 1, 2, 2, 3]))
+
+
+def _happen(world, weights, count):
+    random = world.random
+    for event in random.choices(list(weights), list(weights.values()), k=count):
+        event(world)
+        world.disturb()
+        for _ in range(random.randrange(3)):
+            applications.transaction(world)
+        if seconds := random.choice([0, 0, 4, 11, GRACE, 600]):
+            world.wait(seconds)
+
+
+def _recover(world):
+    mend_all(world)
+    world.disturb()
+    world.calm_down()
