@@ -104,7 +104,7 @@ def _note_tables(schema: AnySchema, survey: Survey, made: Control, migration: Mi
     shared = [table.table for table in definition.tables.values() if table.table.schema]
     own = [table for table in made.tables.values() if table.name not in {table.name for table in shared}]
     new = [table for table in own + shared if table.name not in survey.tables[table.schema]]
-    server.load((table.schema, table.name) for table in new)
+    server.load(table.key for table in new)
     for table in new:
         server.put(table)
 

@@ -15,6 +15,7 @@ from asnutil.control.model import CAPSTART, CAPSTOP, CaptureHalf
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.topology import Address, Topology
 from asnutil.db2.database import Database, same_server
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
@@ -80,7 +81,7 @@ def loads_onto_sources(session: Session, stored: Topology) -> Iterator[Risk]:
     for load in _loads(session):
         back = [way.name for way in _stored_ways_back(session, stored, load)] + _planned_ways_back(session, load)
         if back:
-            table = ".".join(load.half.target)
+            table = dotted(load.half.target)
             refusal = msg.LOADS_A_SOURCE(name=load.half.name, table=table, db=load.target_db.name, back=back[0])
             yield Risk(Allow.TWOWAY, refusal)
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 from asnutil.control.levels import V1140
 from asnutil.db2.database import Record
 from asnutil.db2.model import Table
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of
+from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import LARGE
 from asnutil.messages import AsnError, some
@@ -38,7 +38,7 @@ def _about_both_ends(route: Route, source: Table, target: Table | None) -> Itera
     ):
         if control.db.platform != "zos" or control.levels.arch < V1140:
             yield f"{control} is not on z/OS at level 1140"
-        elif table and key_of(table) not in server.planned:
+        elif table and table.key not in server.planned:
             space = server.partitioning(table.database, table.tablespace)
             counts.add(space.partitions if space else 0)
             yield from _about_a_table(server, table)
@@ -50,5 +50,5 @@ def _about_a_table(server: PlannedCatalog, table: Table) -> Iterator[str]:
     space = server.partitioning(table.database, table.tablespace)
     if not space or space.kind == "G" or not space.partitions:
         yield f"{table} on {server.db.name} is not partitioned by range"
-    if any(key_of(table) in (key.child, key.parent) for key in server.foreign_keys):
+    if any(table.key in (key.child, key.parent) for key in server.foreign_keys):
         yield f"{table} on {server.db.name} has a referential constraint"

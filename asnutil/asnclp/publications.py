@@ -5,6 +5,7 @@ from asnutil.asnclp.reader import Command
 from asnutil.asnclp.schemas import CaptureSchema
 from asnutil.asnclp.session import Session
 from asnutil.control.model import CaptureHalf
+from asnutil.db2.model import dotted
 from asnutil.definitions import halves, shapes, subscribing
 from asnutil.definitions.subscribing import Names
 from asnutil.messages import asnclp as msg
@@ -39,7 +40,7 @@ def alter_pub(session: Session, command: Command) -> None:
     capture, name = session.capture(), command.get("name")
     source = require_kind(capture, name, publication=True).source
     if source != session.qualified(capture.catalog, command.get("table")):
-        raise msg.INVALID.error(subject=f"Publication {name}", reason=f"its table is {'.'.join(source)}")
+        raise msg.INVALID.error(subject=f"Publication {name}", reason=f"its table is {dotted(source)}")
     maps.require_columns(command.columns, capture.halves)
     subscriptions.alter_source(session, capture, name, command.columns)
 

@@ -14,7 +14,7 @@ from asnutil.control import rows, signals
 from asnutil.control.model import ADDCOL, CAPSTART, CAPSTOP, LOADDONE, CaptureHalf, Signal
 from asnutil.control.outbox import gap_risks
 from asnutil.control.signals import Standing
-from asnutil.db2.model import Table
+from asnutil.db2.model import Table, dotted
 from asnutil.db2.plan import Step, guard
 from asnutil.messages import asnclp as msg
 
@@ -58,7 +58,7 @@ def add_column(session: Session, command: Command) -> None:
         key = session.qualified(capture.catalog, command.get("table"))
         chosen = capture.halves.find(source=key)
         if not chosen:
-            raise msg.MISSING.error(schema=capture, noun="subscription for", name=".".join(key), hint="")
+            raise msg.MISSING.error(schema=capture, noun="subscription for", name=dotted(key), hint="")
     for half in chosen:
         if command.has("map") and capture.queues.require(command.get("map")).sendq != half.sendq:
             raise invalid(half.name, "it belongs to another queue map")

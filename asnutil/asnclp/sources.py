@@ -13,10 +13,10 @@ from asnutil.control.patterns import TablePattern, covered
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.db2 import catalog
 from asnutil.db2.catalog import Selection
-from asnutil.db2.model import Key, Placement, Table
+from asnutil.db2.model import Key, Placement, Table, dotted
 from asnutil.db2.sql import qualified
 from asnutil.definitions import shapes
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.shapes import Shape
 from asnutil.definitions.targets import Target
 from asnutil.messages import asnclp as msg
@@ -45,13 +45,13 @@ class Item(NamedTuple):
     def attempt(self, session: Session, table: Table) -> Iterator[None]:
         """An error is noted, and the other tables are still checked."""
         with session.attempt(self.clauses.place):
-            self.awkward.add(key_of(table))
+            self.awkward.add(table.key)
             yield
-            self.awkward.discard(key_of(table))
+            self.awkward.discard(table.key)
 
     def report_the_rest(self, session: Session) -> None:
         """Say what is right, and how to get it without the tables that were refused."""
-        right = [table for table in self.tables if key_of(table) not in self.awkward]
+        right = [table for table in self.tables if table.key not in self.awkward]
         if self.awkward and right:
             names = ", ".join(qualified(*key) for key in sorted(self.awkward))
             with session.attempt(self.clauses.place):
@@ -105,7 +105,7 @@ def _matching(server: PlannedCatalog, owner_like: str, name_like: str) -> list[K
     owner, name = like(owner_like), like(name_like)
     keys = {key for key in server.planned if owner.fullmatch(key[0]) and name.fullmatch(key[1])}
     keys.update(catalog.table_names(server.db, Selection(schema_like=owner_like, name_like=name_like)))
-    return [key for key in sorted(keys) if not _NOT_USER_DATA.fullmatch(".".join(key))]
+    return [key for key in sorted(keys) if not _NOT_USER_DATA.fullmatch(dotted(key))]
 
 
 def _left_in(session: Session, item: Command, keys: Sequence[Key]) -> list[Key]:
@@ -124,7 +124,7 @@ def shape(session: Session, item: Item, source: Table) -> Shape:
     include = [(names[-1], names[0]) for names in named] + [(name, name) for name in clauses.all("only")]
     exclude = list(clauses.all("exclude"))
     if item.is_pattern and (ignored := session.settings.ignored):
-        exclude += [name for name in source.columns if name not in exclude and covered(ignored, key_of(source), name)]
+        exclude += [name for name in source.columns if name not in exclude and covered(ignored, source.key, name)]
     key = [column.values[0] for column in _key_columns(clauses)]
     return shapes.shape(source, include, exclude, key, logmarker=clauses.has("logmarker"), ccd=ccd.wanted(clauses))
 

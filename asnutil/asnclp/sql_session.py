@@ -5,8 +5,7 @@ from asnutil.asnclp.schemas import Script
 from asnutil.asnclp.session import End, Session
 from asnutil.control.sides import QCAP
 from asnutil.control.state import SHARED_SCHEMA, Control
-from asnutil.db2.model import Placement, Table
-from asnutil.definitions.planned_catalog import key_of
+from asnutil.db2.model import Placement, Table, dotted
 from asnutil.definitions.registrations import REGISTER, USUAL_PREFIX, Register, Registration
 from asnutil.messages import asnclp as msg
 from asnutil.migrate import sql_tables
@@ -48,7 +47,7 @@ def create_sql_control_tables(session: Session, command: Command) -> None:
     creation = sql_tables.create(server.survey(end.schema), end.side, end.schema, storage, server.planned)
     session.sql_schemas.add((end.alias, end.schema, end.side))
     script.ddl += creation.steps
-    server.load(map(key_of, creation.tables))
+    server.load(table.key for table in creation.tables)
     for table in creation.tables:
         server.put(table)
 
@@ -99,4 +98,4 @@ def drop_registration(session: Session, command: Command) -> None:
             if register.has(key):
                 script.risks += register.drop(script, key)
             else:
-                session.say(msg.NOTHING_TO_DROP(schema=register.control, what=f"registration of {'.'.join(key)}"))
+                session.say(msg.NOTHING_TO_DROP(schema=register.control, what=f"registration of {dotted(key)}"))

@@ -11,7 +11,6 @@ from asnutil.control.model import CAPSTART, ApplyHalf, CaptureHalf
 from asnutil.db2.database import Record, same_server
 from asnutil.db2.model import Table
 from asnutil.definitions import halves, subscribing
-from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route, routes
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
@@ -65,7 +64,7 @@ def create_qsub(session: Session, command: Command) -> None:
 def _is_own_target(item: Item, route: Route, table: Table) -> bool:
     """Within one database, a pattern would find the targets of its own first run."""
     in_one_database = item.is_pattern and same_server(route.capture.db, route.apply.db)
-    return in_one_database and bool(route.apply.halves.find(recvq=route.recvq, target=key_of(table)))
+    return in_one_database and bool(route.apply.halves.find(recvq=route.recvq, target=table.key))
 
 
 def _check_item(session: Session, route: Route, item: Command, source: Table, target: Target, values: Record) -> None:

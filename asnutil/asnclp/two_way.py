@@ -13,7 +13,7 @@ from asnutil.db2.database import Record
 from asnutil.db2.model import Key, Table
 from asnutil.db2.plan import Allow, Risk
 from asnutil.definitions import peers, shapes, subscribing, targets
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Shape
 from asnutil.definitions.subscribing import Names
@@ -65,7 +65,7 @@ def create_two_way(session: Session, command: Command) -> None:
     for (here, there), route in ways.items():
         shape, target, link = shape_at[here], shape_at[there].source, subgroups.link(session, here, there)
         conditions.check(session, route.capture.db, shape.source, options[here])
-        name = names.subscription(route, shape.source, key_of(target), subgroups.given_name(session, here, there))
+        name = names.subscription(route, shape.source, target.key, subgroups.given_name(session, here, there))
         # Of two nodes one starts by itself, and its Q Capture then starts the other. More join one at a time.
         state = State.NEW if len(nodes) == 2 and here == nodes[0] else State.INACTIVE
         values = {"STATE": state, **usual, **options[here], "SUBTYPE": subtype, "SUBGROUP": subgroup}
@@ -89,7 +89,7 @@ def _load_from_nothing(link: Link, source: Table, target: Table, values: Record)
 def _has_rows(server: PlannedCatalog, table: Table) -> bool | None:
     """None if it may not be read. Whoever defines replication need not be allowed to."""
     try:
-        return key_of(table) not in server.planned and server.has_rows(table)
+        return table.key not in server.planned and server.has_rows(table)
     except AsnError:
         return None
 

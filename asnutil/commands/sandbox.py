@@ -23,7 +23,7 @@ from typing import NoReturn, TypeVar
 from asnutil.batch.keywords import DB, SCHEMA, seconds
 from asnutil.batch.report import Report
 from asnutil.commands import say
-from asnutil.db2.model import PLATFORM_NAMES
+from asnutil.db2.model import PLATFORM_NAMES, dotted
 from asnutil.db2.times import shown
 from asnutil.messages import DONE, some
 from asnutil.messages import sandbox as msg
@@ -91,8 +91,8 @@ def _copy(site: Site, sandbox: str, name: str, schemas: list[str], history: bool
     with closing(site.connect_real(name)) as source:
         copied = copy(source, sandbox, schemas, history, tables)
     report = Report("sandbox", say)
-    report.table(((".".join(table), rows) for table, rows in copied.rows.items()), ("TABLE", "ROWS COPIED"))
-    report.say(*(msg.SHARED_KEPT(table=".".join(table)) for table in copied.kept))
+    report.table(((dotted(table), rows) for table, rows in copied.rows.items()), ("TABLE", "ROWS COPIED"))
+    report.say(*(msg.SHARED_KEPT(table=dotted(table)) for table in copied.kept))
     if copied.missing:
         report.say(msg.NOT_IN_CATALOG(tables=some(map(".".join, copied.missing)), name=name))
     total = sum(rows or 0 for rows in copied.rows.values())

@@ -83,7 +83,7 @@ class Reference:
                 notes.append(msg.SIDE_ASSUMED(reference=self.name, table=table.name, engine=side.engine))
             if dict(found.setdefault(table.name, table).columns) != dict(table.columns):
                 reason = "is defined again, in another schema and with other columns. Keep one schema's DDL"
-                raise self._ddl.error(self._ddl.lines[table.schema, table.name], f"{table.name} {reason}")
+                raise self._ddl.error(self._ddl.lines[table.key], f"{table.name} {reason}")
         return found
 
     def _sorted_by_side(self, platform: Platform, otherwise: Side) -> Iterator[tuple[Table, Side, bool]]:

@@ -102,7 +102,7 @@ class SiteDdl:
                 del self.tables[schema, old]
             case _:
                 if table := self._defined_by(statement):
-                    self.tables[table.schema, table.name] = table
+                    self.tables[table.key] = table
         self.levels += _default_levels(statement)
 
     def _defined_by(self, statement: st.Ddl) -> Table | None:

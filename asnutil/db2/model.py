@@ -15,6 +15,11 @@ ZONED = "TIMESTAMP WITH TIME ZONE"
 _BYTES = {"SMALLINT": 2, "INTEGER": 4, "BIGINT": 8, "REAL": 4, "DOUBLE": 8, "DATE": 4, "TIME": 3}
 
 
+def dotted(table: Key, column: str = "") -> str:
+    """For people. In SQL it is sql.qualified()."""
+    return ".".join(filter(None, (*table, column)))
+
+
 class DataType(NamedTuple):
     name: str  # one spelling per type: CHAR, INTEGER, DECIMAL, DOUBLE
     length: int = 0  # a string's size, a DECIMAL's or DECFLOAT's precision, a TIMESTAMP's fraction digits
@@ -94,6 +99,11 @@ class Table(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
+
+    @property
+    def key(self) -> Key:
+        """What a catalog knows it by."""
+        return self.schema, self.name
 
     @property
     def row_bytes(self) -> int:

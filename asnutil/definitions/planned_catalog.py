@@ -7,7 +7,7 @@ from asnutil.control.state import Survey
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.catalog import Catalog, Selection
 from asnutil.db2.database import Database, read
-from asnutil.db2.model import Key, Table, Trigger
+from asnutil.db2.model import Key, Table, Trigger, dotted
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
@@ -16,10 +16,6 @@ def refuse(table: object, *reasons: str) -> None:
     """If there is a reason."""
     if reasons:
         raise AsnError(*(msg.INVALID(subject=f"Table {table}", reason=reason) for reason in reasons))
-
-
-def key_of(table: Table) -> Key:
-    return table.schema, table.name
 
 
 class PlannedCatalog(Catalog):
@@ -34,7 +30,7 @@ class PlannedCatalog(Catalog):
         """A base table, or the reason why there is none."""
         table = self.table(key)
         if not table:
-            raise msg.MISSING.error(schema=self.db.name, noun="table", name=".".join(key), hint="")
+            raise msg.MISSING.error(schema=self.db.name, noun="table", name=dotted(key), hint="")
         if table.kind != "T":
             refuse(table, f"it is no base table on {self.db.name} (its catalog type is {table.kind})")
         return table
@@ -43,18 +39,18 @@ class PlannedCatalog(Catalog):
         return bool(read(self.db, str(table), f"SELECT 1 FROM {ddl.name(table)} FETCH FIRST 1 ROW ONLY"))
 
     def put(self, table: Table) -> None:
-        if not self.table(key_of(table)):
-            self.planned.add(key_of(table))
-        self._tables[key_of(table)] = table
+        if not self.table(table.key):
+            self.planned.add(table.key)
+        self._tables[table.key] = table
 
     def drop(self, table: Table) -> None:
-        self.planned.add(key_of(table))
-        self._tables[key_of(table)] = None
+        self.planned.add(table.key)
+        self._tables[table.key] = None
 
     def restore(self, table: Table) -> None:
         """Take a drop back."""
-        self.planned.discard(key_of(table))
-        self._tables[key_of(table)] = table
+        self.planned.discard(table.key)
+        self._tables[table.key] = table
 
     def survey(self, schema: str) -> Survey:
         """Of control tables."""

@@ -8,11 +8,11 @@ from asnutil.control.state import Control
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.database import Record
 from asnutil.db2.dialect import dialect
-from asnutil.db2.model import LOBS, Column, DataType, Index, Key, Placement, Table
+from asnutil.db2.model import LOBS, Column, DataType, Index, Key, Placement, Table, dotted
 from asnutil.db2.plan import COMMIT, Allow, Edit, Risk, Step, count_is, guard, on_server
 from asnutil.db2.sql import equals, insert_if
 from asnutil.definitions.draft import Journal
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.subscribing import capture_changes
 from asnutil.messages import asnclp as clp_msg
 from asnutil.messages import registrations as msg
@@ -69,7 +69,7 @@ class Register:
         return source in self._rows
 
     def create(self, journal: Journal, wanted: Registration) -> None:
-        source, row, table = key_of(wanted.source), _row(wanted), _cd_table(wanted)
+        source, row, table = wanted.source.key, _row(wanted), _cd_table(wanted)
         existing = self._server.table(wanted.cd_table)
         if self.has(source):
             self._require_same(wanted, row, existing, table)
@@ -89,7 +89,7 @@ class Register:
         self._cd_tables.add(wanted.cd_table)
 
     def _require_same(self, wanted: Registration, row: Record, existing: Table | None, table: Table) -> None:
-        held = self._rows[key_of(wanted.source)]
+        held = self._rows[wanted.source.key]
         compared = ("CD_OWNER", "CD_TABLE", "BEFORE_IMG_PREFIX", "CHG_UPD_TO_DEL_INS")
         differences = [f"{name} is {held[name]}, not {row[name]}" for name in compared if held[name] != row[name]]
         if not differences and not (existing and existing.columns.keys() == table.columns.keys()):
@@ -101,10 +101,10 @@ class Register:
     def _is_left_over(self, existing: Table, table: Table) -> bool:
         """By a run that stopped halfway, or by an undo script."""
         alike = existing.columns == table.columns and bool(existing.indexes)
-        return alike and key_of(existing) not in self._cd_tables and not self._has_rows(existing)
+        return alike and existing.key not in self._cd_tables and not self._has_rows(existing)
 
     def _has_rows(self, table: Table) -> bool:
-        return key_of(table) not in self._server.planned and self._server.has_rows(table)
+        return table.key not in self._server.planned and self._server.has_rows(table)
 
     def _indexed(self, table: Table) -> Table:
         name = self._server.free_index_name(table.schema, f"IX{table.name}")
@@ -138,7 +138,7 @@ class Register:
         return risks
 
     def _require_unused(self, source: Key, row: Record) -> None:
-        name = ".".join(source)
+        name = dotted(source)
         if row["STATE"] == _ACTIVE:
             raise msg.ACTIVE.error(table=name, signals=self.control.name("IBMSNAP_SIGNAL"))
         rest = f"WHERE {' AND '.join(_its(source))}"
@@ -161,13 +161,13 @@ class Register:
     def _insert(self, source: Key, row: Record, *conditions: str) -> Step:
         given = {name: value for name, value in row.items() if value is not None}
         sql = insert_if(self._table, given, self._here, count_is(self._table, 0, *_its(source)), *conditions)
-        name = ".".join(source)
+        name = dotted(source)
         return Step(sql, "create registration", name, edits=[Edit(self._table, name, None, given)], must_change=True)
 
     def _delete(self, source: Key, row: Record, *conditions: str) -> Step:
         unsubscribed = count_is(self.control.name(SUBSCRIBERS), 0, *_its(source))
         where = "\n  AND ".join([*_its(source), *conditions, self._here, unsubscribed])
-        name = ".".join(source)
+        name = dotted(source)
         edits = [Edit(self._table, name, row, None)]
         return Step(
             f"DELETE FROM {self._table}\nWHERE {where}", "drop registration", name, edits=edits, must_change=True

@@ -9,11 +9,11 @@ from asnutil.control.model import CaptureHalf
 from asnutil.db2 import catalog, ddl
 from asnutil.db2.database import Record, same_server
 from asnutil.db2.dialect import dialect
-from asnutil.db2.model import Key, Table
+from asnutil.db2.model import Key, Table, dotted
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.definitions import halves, shapes, targets
 from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Journal
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Say, Shape
 from asnutil.definitions.targets import Target
@@ -33,14 +33,14 @@ class Names:
 
     def subscription(self, route: Route, source: Table, target: Key, given: str = "") -> str:
         """The name that this very job has already, if it has one."""
-        same = route.members(source=key_of(source), target=target)
+        same = route.members(source=source.key, target=target)
         if given and same and given not in same:
             refuse(source, f"{same[0]} already sends it there, so {given} would send each change twice")
         free = (name for name in self._free(route.capture, source) if not route.apply.halves.get(name, route.recvq))
         return given or next(iter(same), "") or next(free)
 
     def publication(self, capture: CaptureDraft, sendq: str, source: Table) -> str:
-        same: Sequence[CaptureHalf] = capture.halves.find(sendq=sendq, source=key_of(source))
+        same: Sequence[CaptureHalf] = capture.halves.find(sendq=sendq, source=source.key)
         return same[0].name if same else next(self._free(capture, source))
 
     def _free(self, capture: CaptureDraft, source: Table) -> Iterator[str]:
@@ -63,7 +63,7 @@ def subscribe(route: Route, name: str, shape: Shape, wanted: Target, values: Rec
 
 
 def check_apart(route: Route, source: Table, target: Key) -> None:
-    if target == key_of(source) and same_server(route.capture.db, route.apply.db):
+    if target == source.key and same_server(route.capture.db, route.apply.db):
         refuse(source, "it would be its own target")
 
 
@@ -91,7 +91,7 @@ def capture_changes(journal: Journal, server: PlannedCatalog, key: Key) -> None:
 
 
 def _check_only_writer(route: Route, name: str, target: Table) -> None:
-    writers = [(half.name, half.recvq) for half in route.apply.halves.find(target=key_of(target))]
+    writers = [(half.name, half.recvq) for half in route.apply.halves.find(target=target.key)]
     if writers and (name, route.recvq) not in writers:
         refuse(target, f"{writers[0][0]} fills it too, and a load would delete its rows; give HAS LOAD PHASE N or E")
 
@@ -117,17 +117,17 @@ def _target(route: Route, name: str, shape: Shape, wanted: Target, say: Say) -> 
 
 def _left_by_a_failed_run(apply: ApplyDraft, found: Table, designed: Table) -> bool:
     """A table is taken over unasked only if a load could destroy nothing in it."""
-    if key_of(found) in apply.catalog.planned or apply.halves.find(target=key_of(found)):
+    if found.key in apply.catalog.planned or apply.halves.find(target=found.key):
         return False
     theirs, ours = ([(c.name, c.type, c.nullable) for c in table.columns.values()] for table in (found, designed))
     return theirs == ours and not apply.catalog.has_rows(found)
 
 
 def _taken(apply: ApplyDraft, target: Table, source: Table) -> AsnError:
-    for half in apply.halves.find(target=key_of(target)):
+    for half in apply.halves.find(target=target.key):
         remedy = "Name" if half.source_owner == source.schema else "Say TARGET TABLE OWNER SAME AS SOURCE, or name"
         return msg.SHARED_TARGET.error(
-            first=".".join(half.source), name=half.name, second=source, table=target, db=apply.db.name, remedy=remedy
+            first=dotted(half.source), name=half.name, second=source, table=target, db=apply.db.name, remedy=remedy
         )
-    there = "made by an earlier command" if key_of(target) in apply.catalog.planned else "already"
+    there = "made by an earlier command" if target.key in apply.catalog.planned else "already"
     return msg.TARGET_EXISTS.error(table=target, there=there, db=apply.db.name)

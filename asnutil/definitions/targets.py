@@ -10,7 +10,7 @@ from asnutil.db2.model import LOBS, NUMBERS, PLATFORM_NAMES, STRINGS, Column, Da
 from asnutil.db2.plan import COMMIT, Step
 from asnutil.db2.sql import identifier
 from asnutil.definitions.draft import ApplyDraft
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of, refuse
+from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.shapes import CCD_COLUMNS, LARGE, LOGMARKER, UOW_COLUMNS, Say, Shape
 from asnutil.messages import asnclp as msg
 
@@ -157,7 +157,7 @@ def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:
     apply.journal.ddl += [*created, Step(ddl.create_index(table, index)), COMMIT]
     # If CREATE failed because the name has been taken since, a load must not replace that table's rows.
     is_empty = f"NOT EXISTS (SELECT 1 FROM {ddl.name(table)})"
-    apply.journal.ready_as_target[key_of(table)] = (catalog.has_index(apply.db, table), is_empty)
+    apply.journal.ready_as_target[table.key] = (catalog.has_index(apply.db, table), is_empty)
     return table
 
 

@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 
 from asnutil.control.engines import Engine, QApply
 from asnutil.control.findings import Finding, finding
-from asnutil.control.findings.remedies import dotted, for_subscription
+from asnutil.control.findings.remedies import for_subscription
 from asnutil.control.maps import Subscription
 from asnutil.control.model import Signal
 from asnutil.control.outbox import Outbox
 from asnutil.control.signals import Standing
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow, Risk, Step
 from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Draft
 from asnutil.definitions.planned_catalog import PlannedCatalog

@@ -9,10 +9,10 @@ from asnutil.db2 import statements as st
 from asnutil.db2.altering import altered, with_index, without_index
 from asnutil.db2.database import Database
 from asnutil.db2.grammar import parse
-from asnutil.db2.model import ForeignKey, Key, Table
+from asnutil.db2.model import ForeignKey, Key, Table, dotted
 from asnutil.db2.script import Statement, Unterminated, statements
 from asnutil.db2.tokens import tokens
-from asnutil.definitions.planned_catalog import PlannedCatalog, key_of
+from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.messages import drift as msg
 from asnutil.zos.cards import cards
 
@@ -55,7 +55,7 @@ class Foreseen(PlannedCatalog):
 
     def _note_indexes(self, table: Table) -> None:
         for index in table.indexes:
-            self._indexed.setdefault(index.name, []).append(key_of(table))
+            self._indexed.setdefault(index.name, []).append(table.key)
 
     def _parsed(self, text: str) -> Iterator[tuple[Statement, str, st.Ddl]]:
         """Each with the schema of its unqualified names."""
@@ -92,7 +92,7 @@ class Foreseen(PlannedCatalog):
     def _present(self, name: st.Name) -> Table:
         if table := self.table(self._key(name)):
             return table
-        raise ValueError(f"{self.db.name} has no table {'.'.join(self._key(name))}")
+        raise ValueError(f"{self.db.name} has no table {dotted(self._key(name))}")
 
     def _apply(self, ddl: st.Ddl) -> None:
         match ddl:
@@ -109,7 +109,7 @@ class Foreseen(PlannedCatalog):
                 self.put(table := with_index(self._present((schema, name)), index))
                 self._note_indexes(table)
             case st.CreateTrigger(trigger, name):
-                self.triggers.setdefault(self._key(name), []).append(".".join(self._key(trigger)))
+                self.triggers.setdefault(self._key(name), []).append(dotted(self._key(trigger)))
             case st.RenameTable(name, new_name):
                 old = self._present(name)
                 self._create(old._replace(name=new_name))
@@ -118,9 +118,9 @@ class Foreseen(PlannedCatalog):
                 self._drop(ddl)
 
     def _create(self, table: Table) -> Key:
-        key = schema, _ = self._key(key_of(table))
+        key = schema, _ = self._key(table.key)
         if self.table(key):
-            raise ValueError(f"{self.db.name} has {'.'.join(key)} already")
+            raise ValueError(f"{self.db.name} has {dotted(key)} already")
         self.put(table._replace(schema=schema))
         return key
 
@@ -138,9 +138,9 @@ class Foreseen(PlannedCatalog):
         if there := [name for name in added if name in table.columns]:
             raise ValueError(f"{table} has the column {there[0]} already")
         self.put(reduce(altered, ddl.alterations, table))
-        self.added_columns.setdefault(key_of(table), []).extend(added)
-        self._stop_enforcing(key_of(table), ddl.alterations)
-        self._refer(key_of(table), ddl.foreign_keys)
+        self.added_columns.setdefault(table.key, []).extend(added)
+        self._stop_enforcing(table.key, ddl.alterations)
+        self._refer(table.key, ddl.foreign_keys)
 
     def _stop_enforcing(self, child: Key, changes: Sequence[st.Alteration]) -> None:
         names = {change.name for change in changes if isinstance(change, st.DropKey)}
@@ -178,9 +178,9 @@ def _named(ddl: st.Ddl) -> list[st.Name]:
     """The tables that a statement will look up."""
     match ddl:
         case st.CreateTable(table):
-            return [key_of(table)]
+            return [table.key]
         case st.CreateTableLike(table, like):
-            return [key_of(table), like]
+            return [table.key, like]
         case st.AlterTable(schema, name) | st.CreateIndex(_, schema, name) | st.Drop("TABLE", (schema, name)):
             return [(schema, name)]
         case st.RenameTable((schema, name), new_name):

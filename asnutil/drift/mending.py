@@ -16,7 +16,6 @@ from asnutil.db2.model import Column
 from asnutil.db2.plan import Allow
 from asnutil.db2.tokens import tokens
 from asnutil.definitions import halves, subscribing, targets
-from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.shapes import LARGE, Shape
 from asnutil.definitions.statements import is_stopped
 from asnutil.drift.drafts import LeftToDba, ReleaseDraft, SourceDraft
@@ -162,7 +161,7 @@ class Mending:
                 f"asnutil adds no {column.type} column there", "Add it to the target, and run this job again."
             )
         shape = Shape(self.source, {column.name: column.name})
-        copy = targets.designed(shape, key_of(self.target)).columns[column.name]
+        copy = targets.designed(shape, self.target.key).columns[column.name]
         # The target has rows already, and a CCD table's row for a delete holds only the key.
         return copy._replace(nullable=True) if copy.default is None or self._is_ccd else copy
 

@@ -8,14 +8,12 @@ from typing import NamedTuple
 from asnutil.control import questions, rows
 from asnutil.control.engines import QApply
 from asnutil.control.findings.catalogs import SubscribedTables
-from asnutil.control.findings.remedies import dotted
 from asnutil.control.letters import LoadPhase, State, TargetType
 from asnutil.control.maps import QueueMap, Subscription
 from asnutil.control.model import CAPSTART, Signal
-from asnutil.db2.model import Key, Placement, Table
+from asnutil.db2.model import Key, Placement, Table, dotted
 from asnutil.db2.order import parents_first
 from asnutil.definitions import shapes, subscribing
-from asnutil.definitions.planned_catalog import key_of
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
 from asnutil.definitions.targets import Target
@@ -63,7 +61,7 @@ def subscribe_all(work: ReleaseDraft) -> None:
 def _is_at_target(work: ReleaseDraft, newcomer: Newcomer) -> bool:
     key, draft = newcomer.target.key, work.targets[newcomer.apply]
     stored = newcomer.apply.halves_by_target.get(key, ())
-    source = key_of(newcomer.source)
+    source = newcomer.source.key
     return key not in draft.catalog.planned and any(half.source == source for half in stored)
 
 
@@ -107,7 +105,7 @@ def _subscribe_one(work: ReleaseDraft, source: SourceDraft, names: Names, newcom
 
 
 def _check_existing(work: ReleaseDraft, route: Route, newcomer: Newcomer, table: Table) -> None:
-    here = (work.survey.capture.db, key_of(newcomer.source))
+    here = (work.survey.capture.db, newcomer.source.key)
     back = questions.ways_between(work.survey.topology, (newcomer.apply.db, newcomer.target.key), here)
     started = [each.name for each in back if questions.is_started(each)]
     if started and not newcomer.style.on_standby:
@@ -143,7 +141,7 @@ class Neighbourhood:
         for group in parents_first(set(self.survey.unsubscribed), tables.foreign_keys):
             for table in filter(None, map(tables.table, group)):
                 try:
-                    found.append(self._newcomer(table, relatives[table.schema, table.name]))
+                    found.append(self._newcomer(table, relatives[table.key]))
                 except LeftToDba as why:
                     self.work.decline(table, str(table), why)
         return found
@@ -155,7 +153,7 @@ class Neighbourhood:
         style, placement = self._usual[table.schema, queue_map]
         if style.obstacle:
             raise LeftToDba(f"its neighbours {style.obstacle}", _BY_HAND)
-        self._maps_of[table.schema, table.name].add(queue_map)
+        self._maps_of[table.key].add(queue_map)
         assert queue_map.apply
         target = Target((style.owner, style.prefix + table.name + style.suffix), placement=placement)
         return Newcomer(table, queue_map, queue_map.apply, style, target)

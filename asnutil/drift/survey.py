@@ -10,12 +10,11 @@ from asnutil.control.findings import Finding, Ignored, finding, flow, wanted
 from asnutil.control.findings.catalogs import SubscribedTables, Tables, pairs
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions, about_reorgs, about_unsubscribed
-from asnutil.control.findings.remedies import dotted
 from asnutil.control.maps import Subscription
 from asnutil.control.patterns import TablePattern, covered
 from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
-from asnutil.db2.model import Key
+from asnutil.db2.model import Key, dotted
 from asnutil.drift.foresight import Foreseen
 from asnutil.messages import drift as msg
 from asnutil.messages import some, status

@@ -13,7 +13,7 @@ from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf, CaptureHalf, Signal
 from asnutil.control.outbox import Outbox
 from asnutil.db2.database import LOCKED, Database, SqlError
-from asnutil.db2.model import Key
+from asnutil.db2.model import Key, dotted
 from asnutil.db2.plan import COMMIT, Plan, guard
 from asnutil.db2.sql import qualified, quoted
 from asnutil.db2.times import shown
@@ -184,7 +184,7 @@ class OpenTransactions:
             return ""
         for table in list(self._tables):
             if not self._can_lock(table):
-                return f"a transaction that wrote to {remedies.dotted(table)} is open"
+                return f"a transaction that wrote to {dotted(table)} is open"
             del self._tables[table]
         return ""
 

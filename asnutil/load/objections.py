@@ -9,6 +9,7 @@ from asnutil.control.findings import remedies
 from asnutil.control.letters import LoadPhase, State, Subtype
 from asnutil.control.maps import Subscription
 from asnutil.control.topology import Topology
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow, Risk
 from asnutil.load import handshake
 from asnutil.load.handshake import Ends
@@ -73,7 +74,7 @@ def enforced_keys(ends: Ends, deletes: bool) -> Iterator[Message]:
     table = ends.applied.target
     for key in ends.apply.catalog.foreign_keys:
         if key.enforced and (key.child == table or (deletes and key.parent == table)):
-            yield msg.FOREIGN_KEY(subname=ends.name, name=key.name, table=remedies.dotted(key.child))
+            yield msg.FOREIGN_KEY(subname=ends.name, name=key.name, table=dotted(key.child))
 
 
 def not_now(tasks: Sequence[Task]) -> Iterator[Message]:
@@ -103,12 +104,12 @@ def risks(topology: Topology, task: Task) -> Iterator[Risk]:
     if task.is_new or task.copies:
         readers = questions.readers(topology, ends.apply.db, ends.applied.target)
         if live := [reader for reader in readers if questions.is_started(reader)]:
-            table = remedies.dotted(ends.applied.target)
+            table = dotted(ends.applied.target)
             yield Risk(Allow.TWOWAY, msg.LIVE_SOURCE(subname=task.name, table=table, readers=some(live)))
 
 
 def has_rows(task: Task, rows: int) -> Message:
-    return msg.HAS_ROWS(subname=task.name, table=remedies.dotted(task.ends.applied.target), rows=rows)
+    return msg.HAS_ROWS(subname=task.name, table=dotted(task.ends.applied.target), rows=rows)
 
 
 def started_ways_back(topology: Topology, subscription: Subscription) -> list[Subscription]:

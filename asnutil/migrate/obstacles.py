@@ -29,7 +29,7 @@ def obstacles(survey: Survey, gap: Gap) -> Iterator[Message]:
 
 def waiting_for_reorg(survey: Survey, tables: Iterable[Table], entry: Entry = msg.PENDING_CHANGES) -> Iterator[Message]:
     for table in tables:
-        if options := survey.pending_changes.get((table.schema, table.name)):
+        if options := survey.pending_changes.get(table.key):
             yield entry(tablespace=f"{table.database}.{table.tablespace}", options=", ".join(options), table=table)
 
 
@@ -66,7 +66,7 @@ def _has_duplicates(survey: Survey, table: Table, index: Index) -> bool:
 
 def _dependents(survey: Survey, gap: Gap, table: Table) -> Iterator[Message]:
     changes = [f"renaming {old}" for old, _ in gap.misnamed] + [f"widening {old.name}" for old, _ in gap.narrow]
-    for kind, name in survey.dependents.get((table.schema, table.name), []) if changes else []:
+    for kind, name in survey.dependents.get(table.key, []) if changes else []:
         # Db2 regenerates a view when a type changes, but not when a name does.
         entry = msg.VIEW_AFFECTED if kind == "VIEW" and not gap.misnamed else msg.BLOCKED_BY_DEPENDENT
         yield entry(kind=kind.lower(), name=name, table=gap, change=" and ".join(changes))

@@ -11,11 +11,11 @@ from asnutil.compare.results import Agreement, Compared
 from asnutil.control.engines import QApply
 from asnutil.control.findings import Ignored
 from asnutil.control.findings.losses import EXCEPTIONS
-from asnutil.control.findings.remedies import dotted
 from asnutil.control.identity import identity
 from asnutil.control.patterns import pick
 from asnutil.control.topology import Topology
 from asnutil.db2.database import Database, Record, stream
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import COMMIT, Plan, Step, count_is, guard
 from asnutil.db2.sql import equals, identifiers, literal, select_if
 from asnutil.db2.times import sql_time

@@ -7,7 +7,7 @@ from asnutil.control.maps import Subscription
 from asnutil.control.model import REDEFINE_KEY, ApplyHalf, Signal
 from asnutil.db2 import ddl
 from asnutil.db2.database import Database, read
-from asnutil.db2.model import Table
+from asnutil.db2.model import Table, dotted
 from asnutil.db2.sql import identifiers
 from asnutil.messages import Message
 from asnutil.messages import signals as msg
@@ -36,7 +36,7 @@ def _at_target(subscription: Subscription, signal: Signal) -> Iterator[Message]:
     table, key = engine.catalog.table(half.target), _target_names(half, signal.columns)
     lacking = [column for column, target in key.items() if not table or target not in table.columns]
     for column in lacking:
-        reason = f"the target table {'.'.join(half.target)} lacks it"
+        reason = f"the target table {dotted(half.target)} lacks it"
         yield msg.WRONG_COLUMN(signal=signal.subtype, subname=signal.subname, column=column, reason=reason)
     if table and not lacking and _must_be_unique(half, signal):
         yield from _duplicates(engine.db, table, [*key.values(), *_constants_in_key(half)], signal)

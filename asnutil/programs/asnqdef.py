@@ -5,6 +5,7 @@ from asnutil.batch.claims import claim_output
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, FORMAT, SCHEMA, Keyword, folded, items, location, sql_name
 from asnutil.control.maps import Subscription
+from asnutil.db2.model import dotted
 from asnutil.messages import asnqdef as msg
 from asnutil.programs.shared.picking import PEERS, SUBNAME, topology
 
@@ -80,8 +81,8 @@ def _audited(subscription: Subscription) -> dict[str, object]:
         "queue_map": end.map_name if end else None,
         "from": queue_map.source_name,
         "to": queue_map.target_name or queue_map.sendq,
-        "source": ".".join(subscription.source),
-        "target": None if queue_map.publishes else ".".join(subscription.target),
+        "source": dotted(subscription.source),
+        "target": None if queue_map.publishes else dotted(subscription.target),
         "target_type": received.target_type.name.lower() if received else None,
         "filter": {name: getattr(sent, name) for name in _FILTERS} if sent else None,
         "columns": _columns(subscription),

@@ -7,8 +7,8 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import ALLOW, DB, RUNNOW, SCHEMA, Keyword, allow, choice, moment, names, number, seconds
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
-from asnutil.control.findings import remedies
 from asnutil.control.letters import LoadPhase
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
 from asnutil.load.handshake import catching_up
@@ -158,7 +158,7 @@ def _summary(job: Job, survey: Survey, loader: Loader) -> None:
         job.report.result["subscriptions"].append(
             {
                 "subname": task.name,
-                "target": remedies.dotted(task.ends.applied.target),
+                "target": dotted(task.ends.applied.target),
                 "phase": str(task.ends.phase),
                 "work": str(task.work),
                 "rows_before": task.rows,

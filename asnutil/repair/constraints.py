@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asnutil.compare.workers import Worker
 from asnutil.db2 import catalog
 from asnutil.db2.database import read
-from asnutil.db2.model import Column, ForeignKey, Key
+from asnutil.db2.model import Column, ForeignKey, Key, dotted
 from asnutil.db2.tokens import tokens
 from asnutil.db2.values import Value, Values, fetched, form_of, plain, unpadded
 from asnutil.messages import AsnError
@@ -22,7 +22,7 @@ class Columns(NamedTuple):
     names: tuple[str, ...]
 
     def __str__(self) -> str:
-        return ".".join(self.table)
+        return dotted(self.table)
 
 
 class Slot(NamedTuple):
@@ -185,7 +185,7 @@ def _rules(demands: list[_Demand], slot: Slot, rows: int) -> Iterator[Rule]:
 
 
 def _why_children_matter(key: ForeignKey) -> str:
-    child = ".".join(key.child)
+    child = dotted(key.child)
     if key.delete_rule in ("A", "R"):
         return f"rows of {child} refer to it (foreign key {key.name})"
     return f"rows of {child} refer to it, and a DELETE would cascade to them (foreign key {key.name})"

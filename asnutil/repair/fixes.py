@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from asnutil.compare.pairs import MOST_TERMS, Operand, batches, encoded, is_substituted
 from asnutil.compare.recheck import Images, image
-from asnutil.db2.model import Column
+from asnutil.db2.model import Column, dotted
 from asnutil.db2.plan import Step
 from asnutil.db2.values import Value, Values, fits, stored, unpadded
 from asnutil.repair.targets import Target, Unrepairable
@@ -156,7 +156,7 @@ class TableRepair:
             raise Unrepairable(f"the undo script could not bring back {self.target.lost[0].name}")
         for key in self.target.cascades:
             if not self.target.can_check(key):
-                child = ".".join(key.child)
+                child = dotted(key.child)
                 raise Unrepairable(f"a DELETE might cascade to {child}, whose rows the undo could not bring back")
         if is_substituted(encoded(rows)):
             raise Unrepairable(_SUBSTITUTED)

@@ -59,7 +59,7 @@ def _ways_back_of_query(topology: Topology, target: Target) -> list[Subscription
     readers = [reader for reader in questions.readers(topology, *start) if not reader.queue_map.publishes]
     if not source.table or source.table.kind != "T":  # a join or a view may read any table
         return readers
-    back = questions.ways_between(topology, start, (source.db, (source.table.schema, source.table.name)))
+    back = questions.ways_between(topology, start, (source.db, source.table.key))
     return back or [reader for reader in readers if questions.is_two_way(reader)]
 
 

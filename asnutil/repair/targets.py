@@ -16,7 +16,7 @@ from asnutil.db2 import ddl
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import LOBS, Column, ForeignKey, Table
 from asnutil.db2.plan import count_is
-from asnutil.db2.sql import identifier, identifiers
+from asnutil.db2.sql import identifier, identifiers, qualified
 from asnutil.db2.values import Value, Values, constant, form_of, kind_of, plain
 from asnutil.messages import repair as msg
 
@@ -29,7 +29,7 @@ class Unrepairable(Exception):
 
 def reader(db: Worker, table: Table, names: Sequence[str], key: Sequence[int], condition: str = "") -> Pair:
     """A table against itself, which reads each column in its own form."""
-    query = queries.of_table((table.schema, table.name), names, condition, [n + 1 for n in key])
+    query = queries.of_table(table.key, names, condition, [n + 1 for n in key])
     place = Place(db.name, query, table)
     return Pair(Request(str(table), place, place), db, db)
 
@@ -40,7 +40,7 @@ class Target:
     def __init__(self, pair: Pair) -> None:
         self.pair, self.db = pair, pair.target.db
         self.table, origin, compared = _repairable(pair)
-        self.table_key = self.table.schema, self.table.name
+        self.table_key = self.table.key
         self.width = len(compared)
         self.uncompared = [column for column in self.table.columns.values() if column not in compared]
         # The undo of a DELETE needs the whole row, but for what Db2 works out again. An identity would be another.
@@ -114,7 +114,7 @@ class Target:
             itself = [f"{self._names[n]} = {value}" for n, value in zip(parts, values, strict=True)]
             nulls = [f"{self._names[n]} IS NOT NULL" for n in parts if self.columns[n].nullable]
             terms.append(f"NOT ({all_of(*itself, *nulls)})")
-        return count_is(".".join(map(identifier, key.child)), 0, *terms)
+        return count_is(qualified(*key.child), 0, *terms)
 
     def _is(self, row: Values) -> str:
         terms = [term for n, value in enumerate(row) for term in self._holds(n, value)]

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from asnutil.control.findings import Finding, Ignored, finding, flow, recoded
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions, about_unsubscribed
-from asnutil.control.findings.remedies import dotted
 from asnutil.control.patterns import TablePattern, covered
 from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
 from asnutil.db2.database import Database
-from asnutil.db2.model import Key
+from asnutil.db2.model import Key, dotted
 from asnutil.messages import WARNING, some
 from asnutil.messages import switch as msg
 from asnutil.switch.moves import Move

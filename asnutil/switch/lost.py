@@ -13,7 +13,7 @@ from asnutil.control.patterns import covered
 from asnutil.control.sides import QAPP
 from asnutil.control.topology import Topology
 from asnutil.db2.database import Record
-from asnutil.db2.model import INTEGERS, Counter, Key
+from asnutil.db2.model import INTEGERS, Counter, Key, dotted
 from asnutil.db2.plan import COMMIT, Plan, guard
 from asnutil.db2.times import shown
 from asnutil.messages import REFUSED
@@ -80,9 +80,7 @@ def _missing(subscriptions: list[Subscription]) -> Iterator[Finding]:
     for each in subscriptions:
         if each.apply and each.apply.state != State.ACTIVE:
             since = f"has been in state {each.apply.state} since {shown(each.apply.state_time)}"
-            yield finding(
-                msg.KNOWN_MISSING, each, cause=f"{each} {since}, so {remedies.dotted(each.target)} is behind."
-            )
+            yield finding(msg.KNOWN_MISSING, each, cause=f"{each} {since}, so {dotted(each.target)} is behind.")
     for lost in (*losses.about_skipped(subscriptions), *losses.about_unreported(subscriptions, _ALL_MONITOR_ROWS)):
         yield finding(msg.KNOWN_MISSING, lost.subject, cause=lost.cause)
 
@@ -117,7 +115,7 @@ def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tup
             question = (place.table, place.column, counter.minimum, counter.maximum, counter.increment > 0)
             if question not in extremes:
                 extremes[question] = place.extreme(counter)
-            used.update(dict.fromkeys(extremes[question], remedies.dotted(place.table, place.column)))
+            used.update(dict.fromkeys(extremes[question], dotted(place.table, place.column)))
         yield counter, list(used), f"a guess, by {used[arithmetic.furthest(counter, used)]}" if used else "a guess"
 
 

@@ -80,7 +80,7 @@ def uncaptured(tables: Sequence[Marked]) -> list[Table]:
 def plan(db: Database, schema: str, tables: Sequence[Table]) -> Plan:
     """One unit of work, so that a failure leaves every table as it was."""
     alters = [_alter(table, "DATA CAPTURE CHANGES")._replace(hazards=_HAZARDS) for table in tables]
-    unread = none_reads(db, [(table.schema, table.name) for table in tables])
+    unread = none_reads(db, [table.key for table in tables])
     undo = [guard(db.server, unread), COMMIT, *(_alter(table, "DATA CAPTURE NONE") for table in tables), COMMIT]
     purpose = f"Sets DATA CAPTURE CHANGES for the tables in {schema}.{OBJECTS}."
     return Plan(db, purpose, [guard(db.server), *alters, COMMIT], undo, _UNDO_NOTE)

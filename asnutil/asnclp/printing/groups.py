@@ -9,6 +9,7 @@ from asnutil.control.engines import Engine
 from asnutil.control.letters import Subtype
 from asnutil.control.maps import Subscription
 from asnutil.control.model import CaptureHalf
+from asnutil.db2.model import dotted
 from asnutil.definitions import shapes
 from asnutil.messages import AsnError
 
@@ -77,7 +78,7 @@ def _obstacles_of_tables(group: Group) -> Iterator[str]:
         table = engines_of(member.queue_map)[0].catalog.table(member.source)
         assert member.apply
         if not table or set(table.columns) != set(_sent(member).column_names):
-            yield f"{member.name} does not have exactly the columns of {'.'.join(member.source)}"
+            yield f"{member.name} does not have exactly the columns of {dotted(member.source)}"
         elif any(column.source != column.target for column in member.apply.columns):
             yield f"{member.name} has a column with another name at the target"
     key = _key_by_the_tables(group[0])

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 from asnutil.control.findings import Finding, Ignored, finding
 from asnutil.control.findings.catalogs import SubscribedTables
-from asnutil.control.findings.remedies import dotted, for_subscription, parameter
+from asnutil.control.findings.remedies import for_subscription, parameter
 from asnutil.control.letters import MappingType, Subtype
 from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
 from asnutil.control.patterns import covered
-from asnutil.db2.model import INTEGERS, LOBS, STRINGS, Column, DataType, Table
+from asnutil.db2.model import INTEGERS, LOBS, STRINGS, Column, DataType, Table, dotted
 from asnutil.db2.sql import identifier, qualified
 from asnutil.messages import Entry
 from asnutil.messages import findings as msg

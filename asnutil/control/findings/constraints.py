@@ -6,12 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from asnutil.control.engines import Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, wanted
 from asnutil.control.findings.catalogs import CatalogOf, SubscribedTables, as_it_is, pairs
-from asnutil.control.findings.remedies import dotted
 from asnutil.control.letters import MappingType, Subtype, TargetType
 from asnutil.control.maps import Subscription
 from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
 from asnutil.control.patterns import covered
-from asnutil.db2.model import LOBS, ForeignKey, Key, Table
+from asnutil.db2.model import LOBS, ForeignKey, Key, Table, dotted
 from asnutil.messages import Entry, some
 from asnutil.messages import findings as msg
 

@@ -14,12 +14,12 @@ from asnutil.control.findings.catalogs import (
     target_is_here,
 )
 from asnutil.control.findings.columns import about_columns
-from asnutil.control.findings.remedies import dotted, for_subscription
+from asnutil.control.findings.remedies import for_subscription
 from asnutil.control.maps import Subscription
 from asnutil.control.patterns import covered
 from asnutil.db2 import catalog
 from asnutil.db2.database import Database
-from asnutil.db2.model import Key, Table
+from asnutil.db2.model import Key, Table, dotted
 from asnutil.db2.sql import qualified
 from asnutil.messages import findings as msg
 from asnutil.messages import some, status

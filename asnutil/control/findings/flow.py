@@ -14,6 +14,7 @@ from asnutil.control.questions import is_two_way, ways_back
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.topology import Topology
 from asnutil.db2.database import LOCKED, SqlError
+from asnutil.db2.model import dotted
 from asnutil.db2.times import shown, timestamp
 from asnutil.messages import findings as msg
 from asnutil.messages import status
@@ -186,7 +187,7 @@ def about_states(subscriptions: Iterable[Subscription], resting: Resting | None 
         if not idle:
             continue
         if resting and resting.subscription(subscription):
-            yield finding(msg.STANDBY, subscription, subname=subscription, table=remedies.dotted(subscription.source))
+            yield finding(msg.STANDBY, subscription, subname=subscription, table=dotted(subscription.source))
         else:
             failed = [(engine, half) for engine, half in idle if _failed(half)]
             engine, half = (failed or idle)[0]

@@ -13,6 +13,7 @@ from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf
 from asnutil.control.questions import is_two_way
 from asnutil.db2.database import Record
+from asnutil.db2.model import dotted
 from asnutil.db2.sql import equals
 from asnutil.db2.times import shown, sql_time
 from asnutil.messages import findings as msg
@@ -74,7 +75,7 @@ def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: 
         msg.SKIPPED,
         subscription,
         subname=subscription,
-        table=remedies.dotted(half.target),
+        table=dotted(half.target),
         count=sum(group["N"] for group in lost),
         time=shown(latest),
         kinds=some((f"{group['N']} {group['REASON']}{_sqlcode(group)}" for group in lost), 5),

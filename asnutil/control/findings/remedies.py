@@ -7,7 +7,6 @@ from asnutil.control.engines import Engine
 from asnutil.control.maps import Subscription
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control
-from asnutil.db2.model import Key
 from asnutil.zos.parm import quoted
 
 _PLAIN = re.compile(r"[A-Z0-9_@#$.]+")
@@ -17,10 +16,6 @@ def parameter(keyword: str, *parts: str) -> str:
     """As a shell takes it. A name that is not plain keeps its case in double quotes."""
     names = (part if _PLAIN.fullmatch(part) else quoted(part) for part in parts)
     return quote(f"{keyword}={'.'.join(names)}")
-
-
-def dotted(table: Key, column: str = "") -> str:
-    return ".".join(filter(None, (*table, column)))
 
 
 def at(program: str, engine: Engine | Control) -> str:
