@@ -97,3 +97,17 @@ def run(db: Database, sql: str) -> Result:
         return Result((), ())
     result = db.execute(sql)
     return result._replace(rows=list(result.rows))
+
+
+def meets_a_lock(db: Database, *statements: str) -> bool:
+    """Whether these time out on another's lock. Their own are freed at once, because others may wait for them."""
+    try:
+        for sql in statements:
+            run(db, sql)
+    except SqlError as error:
+        if error.sqlcode in LOCKED:
+            return True
+        raise
+    finally:
+        db.rollback()
+    return False

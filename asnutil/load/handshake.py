@@ -12,7 +12,7 @@ from asnutil.control.letters import LoadPhase, QueueState, State
 from asnutil.control.maps import Subscription
 from asnutil.control.model import ApplyHalf, CaptureHalf, Signal
 from asnutil.control.outbox import Outbox
-from asnutil.db2.database import LOCKED, Database, SqlError
+from asnutil.db2.database import Database, meets_a_lock
 from asnutil.db2.model import Key, dotted
 from asnutil.db2.plan import COMMIT, Plan, guard
 from asnutil.db2.sql import qualified, quoted
@@ -190,15 +190,7 @@ class OpenTransactions:
 
     def _can_lock(self, table: Key) -> bool:
         """z/OS shows open transactions to no query. But a share lock is granted only when every writer has ended."""
-        try:
-            self._db.execute(f"LOCK TABLE {qualified(*table)} IN SHARE MODE")
-        except SqlError as error:
-            if error.sqlcode not in LOCKED:
-                raise
-            return False
-        finally:
-            self._db.rollback()  # at once: the applications wait for it
-        return True
+        return not meets_a_lock(self._db, f"LOCK TABLE {qualified(*table)} IN SHARE MODE")
 
 
 def by_capture(subscriptions: Iterable[Subscription]) -> dict[QCapture, list[str]]:

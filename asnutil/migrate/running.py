@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from asnutil.control.state import Control, heartbeat
-from asnutil.db2.database import LOCKED, SqlError
+from asnutil.db2.database import meets_a_lock
 from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import Message
 from asnutil.messages import migrate as msg
@@ -20,7 +20,7 @@ def running(control: Control, clock: Clock, say: Callable[[Message], None]) -> l
 def _sign_of_life(control: Control, clock: Clock, say: Callable[[Message], None]) -> str:
     if not control.parameter_rows or not control.has(control.side.enq):
         return ""  # it cannot have started
-    if _is_locked(control):
+    if meets_a_lock(control.db, lock_statement(control)):
         return f"it, or another job, holds the lock on {control.side.enq}"
     before = heartbeat(control)
     if before.fresh:
@@ -31,15 +31,3 @@ def _sign_of_life(control: Control, clock: Clock, say: Callable[[Message], None]
         if (heartbeat(control).newest or before.newest) != before.newest:
             return "it wrote another monitor row"
     return ""
-
-
-def _is_locked(control: Control) -> bool:
-    try:
-        control.db.execute(lock_statement(control))
-    except SqlError as error:
-        if error.sqlcode in LOCKED:
-            return True
-        raise
-    finally:
-        control.db.rollback()
-    return False

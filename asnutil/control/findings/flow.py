@@ -13,7 +13,7 @@ from asnutil.control.model import ApplyHalf, CaptureHalf
 from asnutil.control.questions import is_two_way, ways_back
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.topology import Topology
-from asnutil.db2.database import LOCKED, SqlError
+from asnutil.db2.database import SqlError, meets_a_lock
 from asnutil.db2.model import dotted
 from asnutil.db2.times import shown, timestamp
 from asnutil.messages import findings as msg
@@ -89,12 +89,10 @@ def status_of(engine: Engine, silence: float | None = None) -> EngineStatus:
 def _by_lock(engine: Engine) -> EngineStatus:
     """A running engine locks its ENQ table, so our lock times out. A plain read may get past it on z/OS."""
     try:
-        engine.db.execute(f"LOCK TABLE {engine.control.name(engine.side.enq)} IN SHARE MODE")
-    except SqlError as error:
-        return EngineStatus.NOT_REPORTING if error.sqlcode in LOCKED else EngineStatus.DOWN_OR_STUCK
-    finally:
-        engine.db.rollback()  # at once: an engine that is starting waits for our lock
-    return EngineStatus.DOWN
+        is_held = meets_a_lock(engine.db, f"LOCK TABLE {engine.control.name(engine.side.enq)} IN SHARE MODE")
+    except SqlError:
+        return EngineStatus.DOWN_OR_STUCK
+    return EngineStatus.NOT_REPORTING if is_held else EngineStatus.DOWN
 
 
 def about_engine(engine: AnyEngine, resting: Resting, silence: float | None = None) -> Iterator[Finding]:

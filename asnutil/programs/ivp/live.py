@@ -7,7 +7,7 @@ from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import heartbeat
 from asnutil.db2 import catalog
 from asnutil.db2.catalog import Selection
-from asnutil.db2.database import LOCKED, SqlError, run
+from asnutil.db2.database import meets_a_lock
 from asnutil.db2.dialect import dialect
 from asnutil.programs.ivp.jobs import reference
 from asnutil.programs.ivp.probe import MIGRATION, Fails, NotTried, Probe, expect
@@ -61,17 +61,8 @@ def _holds_its_lock(side: Side, rig: Rig) -> None:
 
 def _is_locked(engine: AnyEngine) -> bool:
     """By a query, and not by LOCK TABLE. Under RR it cannot avoid the lock, as it may under CS on z/OS."""
-    try:
-        for setting in dialect(engine.db.platform).SESSION:
-            engine.db.execute(setting)
-        run(engine.db, f"SELECT COUNT(*) FROM {engine.control.name(engine.side.enq)} WITH RR")
-    except SqlError as error:
-        if error.sqlcode in LOCKED:
-            return True
-        raise
-    finally:
-        engine.db.rollback()
-    return False
+    count = f"SELECT COUNT(*) FROM {engine.control.name(engine.side.enq)} WITH RR"
+    return meets_a_lock(engine.db, *dialect(engine.db.platform).SESSION, count)
 
 
 _LOCK_USERS = "ASNQSTAT, and the test for a running engine in migration scripts"
