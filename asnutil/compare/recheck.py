@@ -148,7 +148,7 @@ def _surplus(source: list[str], target: list[str]) -> Surplus:
         copies[each] += 1
     for each in target:
         copies[each] -= 1
-    return tuple([item for item in copies.items() if item[1]])
+    return tuple([(image, surplus) for image, surplus in copies.items() if surplus])
 
 
 def image(rows: Iterable[Values]) -> bytes:

@@ -51,7 +51,11 @@ class Declined(NamedTuple):
 
     name: str
     subscription: Subscription
-    reason: Message
+    why: str
+
+    @property
+    def reason(self) -> Message:
+        return msg.NOT_COMPARED(pair=self.subscription, reason=self.why)
 
 
 def for_subscriptions(
@@ -64,8 +68,7 @@ def for_subscriptions(
         try:
             requests.append(_request(topology, tables, ignored))
         except ValueError as reason:
-            why = msg.NOT_COMPARED(pair=subscription, reason=str(reason).rstrip("."))
-            requests.append(Declined(subscription.name, subscription, why))
+            requests.append(Declined(subscription.name, subscription, str(reason).rstrip(".")))
     return requests
 
 
@@ -110,7 +113,7 @@ def _sorted_out(subscription: Subscription, half: ApplyHalf, ignored: Ignored) -
 
 
 def _whole(subscription: Subscription) -> tuple[QCapture, CaptureHalf, QApply, ApplyHalf]:
-    _, queue_map, sent, applied = subscription
+    queue_map, sent, applied = subscription.queue_map, subscription.capture, subscription.apply
     capture, apply = queue_map.capture, queue_map.apply
     if not capture or not sent:
         raise ValueError(f"{capture} has no row for it and its send queue" if capture else queue_map.unknown)

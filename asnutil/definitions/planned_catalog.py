@@ -55,7 +55,9 @@ class PlannedCatalog(Catalog):
     def survey(self, schema: str) -> Survey:
         """Of control tables."""
         survey = Survey(self.db, [schema])
-        for owner, name in sorted(key for key in self.planned if key[0] in survey.tables):
+        for owner, name in sorted(self.planned):
+            if owner not in survey.tables:
+                continue
             if table := self._tables[owner, name]:
                 survey.tables[owner][name] = table
             else:

@@ -152,7 +152,8 @@ class Register:
         if self.control.has(QCAP.parms):
             return
         tables, columns = map(self.control.name, ("IBMQREP_TABVERSION", "IBMQREP_COLVERSION"))
-        its = f"{equals('SOURCE_OWNER', source[0])} AND {equals('SOURCE_NAME', source[1])}"
+        source_owner, source_name = source
+        its = f"{equals('SOURCE_OWNER', source_owner)} AND {equals('SOURCE_NAME', source_name)}"
         unregistered = f"{self._here}\n  AND {count_is(self._table, 0, *_its(source))}"
         same_table = f"SELECT 1 FROM {tables} T WHERE T.TABLEID1 = C.TABLEID1 AND T.TABLEID2 = C.TABLEID2 AND {its}"
         yield Step(f"DELETE FROM {columns} C\nWHERE EXISTS ({same_table})\n  AND {unregistered}")
@@ -175,7 +176,8 @@ class Register:
 
 
 def _its(source: Key) -> list[str]:
-    return [equals("SOURCE_OWNER", source[0]), equals("SOURCE_TABLE", source[1]), "SOURCE_VIEW_QUAL = 0"]
+    owner, name = source
+    return [equals("SOURCE_OWNER", owner), equals("SOURCE_TABLE", name), "SOURCE_VIEW_QUAL = 0"]
 
 
 def _row(wanted: Registration) -> Record:

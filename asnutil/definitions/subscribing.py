@@ -91,9 +91,9 @@ def capture_changes(journal: Journal, server: PlannedCatalog, key: Key) -> None:
 
 
 def _check_only_writer(route: Route, name: str, target: Table) -> None:
-    writers = [(half.name, half.recvq) for half in route.apply.halves.find(target=target.key)]
-    if writers and (name, route.recvq) not in writers:
-        refuse(target, f"{writers[0][0]} fills it too, and a load would delete its rows; give HAS LOAD PHASE N or E")
+    writers = route.apply.halves.find(target=target.key)
+    if writers and not any(half.name == name and half.recvq == route.recvq for half in writers):
+        refuse(target, f"{writers[0].name} fills it too, and a load would delete its rows; give HAS LOAD PHASE N or E")
 
 
 def _target(route: Route, name: str, shape: Shape, wanted: Target, say: Say) -> tuple[Shape, Table]:

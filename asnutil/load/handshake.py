@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from asnutil.control import progress, signals
+from asnutil.control import progress
 from asnutil.control.engines import Engine, QApply, QCapture
 from asnutil.control.findings import flow, remedies
 from asnutil.control.letters import LoadPhase, QueueState, State
@@ -42,12 +42,12 @@ class Ends(NamedTuple):
 
     @property
     def pending(self) -> list[Signal]:
-        return _pending(self.capture, self.name)
+        return [sent.signal for sent in self.capture.open_signals.get(self.name, ())]
 
     @property
     def coming_state(self) -> State:
         """At Q Capture, once it has acted on the signals that wait."""
-        return signals.standing(self.sent, None, self.pending).state
+        return self.capture.standing(self.sent).state
 
     @property
     def mark(self) -> str:
@@ -59,7 +59,7 @@ class Ends(NamedTuple):
 
 
 def ends_of(subscription: Subscription) -> Ends | None:
-    _, queue_map, sent, applied = subscription
+    queue_map, sent, applied = subscription.queue_map, subscription.capture, subscription.apply
     if queue_map.capture and sent and queue_map.apply and applied:
         return Ends(subscription, queue_map.capture, sent, queue_map.apply, applied)
     return None
@@ -70,16 +70,12 @@ def read_signals_first(capture: QCapture) -> int:
     return len(capture.open_signals)
 
 
-def _pending(capture: QCapture, name: str) -> list[Signal]:
-    return [sent.signal for sent in capture.open_signals.get(name, ())]
-
-
 def signal_plan(outbox: Outbox, capture: QCapture, wanted: Sequence[Signal], purpose: str) -> Plan:
     """In one transaction, so that no change falls between a stop and the start that follows it."""
     if not wanted:
         return Plan(capture.db, "There is no signal to send.", [])
     names = {signal.subname for signal in wanted}
-    subs = {name: signals.standing(capture.halves[name], None, _pending(capture, name)) for name in names}
+    subs = {name: capture.standing(capture.halves[name]) for name in names}
     steps = [guard(capture.db.server, outbox.conditions), *outbox.steps(subs, wanted), COMMIT]
     return Plan(capture.db, purpose, steps)
 

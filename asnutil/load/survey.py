@@ -48,7 +48,7 @@ class Survey:
             ends = handshake.ends_of(subscription)
             try:
                 if isinstance(request, requests.Declined):
-                    raise ValueError(request.reason.text.partition(": ")[2].rstrip("."))
+                    raise ValueError(request.why)
                 assert ends
                 tasks.append(task_for(self.topology, ends, request, journal.get(subscription), reload))
             except ValueError as reason:

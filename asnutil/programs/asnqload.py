@@ -4,7 +4,7 @@ from threading import Lock
 
 from asnutil.batch.deliver import Delivery, deliver, permit, show_plan
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import ALLOW, DB, RUNNOW, SCHEMA, Keyword, allow, choice, moment, names, number, seconds
+from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, allow, choice, moment, names, number, seconds
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
 from asnutil.control.letters import LoadPhase
@@ -62,7 +62,7 @@ def main(job: Job) -> None:
     with outputs.log.recording():
         outputs.claim("JNL")
         journal = Journal(job.files, outputs.location("JNL"))
-        may_delete = Allow.DELETES in (given.get(ALLOW) or ()) and given[METHOD] == "INSERT"
+        may_delete = Allow.DELETES in job.allowed and given[METHOD] == "INSERT"
         survey = Survey(topology(job), given[SUBNAME], given.get(IGNORE) or (), journal, reload=may_delete)
         if given.get(STEP) != "DONE":
             _refuse(job, survey)

@@ -3,7 +3,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from asnutil.batch.deliver import Delivery, deliver, permit
 from asnutil.batch.job import Job, Program
-from asnutil.batch.keywords import ALLOW, RUNNOW, SQLOUT, Keyword, allow, number
+from asnutil.batch.keywords import RUNNOW, SQLOUT, Keyword, allow, number
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
 from asnutil.batch.report import Report
@@ -71,8 +71,7 @@ def _deliver(job: Job, delivery: Delivery) -> None:
 
 def _refuse(job: Job, found: Iterable[Risk]) -> None:
     """For an extra look, which does not repeat what is allowed."""
-    allowed = job.parameters.get(ALLOW) or ()
-    permit(job, [risk for risk in found if risk.word not in allowed], run_now=job.parameters[RUNNOW])
+    permit(job, [risk for risk in found if risk.word not in job.allowed], run_now=job.parameters[RUNNOW])
 
 
 # Finding the keys
