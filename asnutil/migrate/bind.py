@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from asnutil.db2 import catalog
+from asnutil.db2 import catalog, zos
 from asnutil.db2.database import Database, read
 from asnutil.db2.sql import literals
 from asnutil.messages import Message, some
@@ -71,8 +71,8 @@ def findings(db: Database, wanted: Binds) -> Iterator[Message]:
     selection = catalog.Selection(names=[table for _, table in _ENGINES.values()])
     tables = {name for _, name in catalog.table_names(db, selection)}
     in_use = {plan: engine for plan, (engine, table) in _ENGINES.items() if table in tables}
-    plans = _states(db, "SYSIBM.SYSPLAN", "NAME", list(wanted.plans))
-    packages = _states(db, "SYSIBM.SYSPACKAGE", "COLLID, NAME", [collection for collection, _ in wanted.packages])
+    plans = _states(db, zos.PLANS, list(wanted.plans))
+    packages = _states(db, zos.PACKAGES, [collection for collection, _ in wanted.packages])
     items = [(f"Plan {plan}", plans.get((plan,)), in_use.get(plan)) for plan in wanted.plans]
     for collection, name in sorted(wanted.packages):
         engine = _user_of(collection, wanted, in_use)
@@ -90,10 +90,7 @@ def _user_of(collection: str, wanted: Binds, in_use: Mapping[str, str]) -> str |
     return next((in_use[plan] for plan in plans if plan in in_use), None) if plans else "replication"
 
 
-def _states(db: Database, table: str, key: str, firsts: list[str]) -> dict[tuple[str, ...], bool]:
-    """Whether each is usable. Versions of a package pile up, so the one that was bound last counts."""
-    order = " ORDER BY BINDTIME" * table.endswith("PACKAGE")
-    wanted = f"{key.split(',')[0]} IN ({literals(sorted(set(firsts)))})"
-    sql = f"SELECT {key}, VALID, OPERATIVE FROM {table} WHERE {wanted}{order}"
-    rows = read(db, "the catalog", sql) if firsts else []
+def _states(db: Database, query: str, names: list[str]) -> dict[tuple[str, ...], bool]:
+    """Whether each plan or package is usable. Of several versions, the last counts."""
+    rows = read(db, "the catalog", query.format(literals(sorted(set(names))))) if names else []
     return {tuple(part.rstrip() for part in name): "N" not in (valid, operative) for *name, valid, operative in rows}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from asnutil.control.engines import QApply, QCapture
 from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP
+from asnutil.db2 import luw
 from asnutil.db2.database import Database, read
 from asnutil.db2.sql import equals, literal
 from asnutil.db2.times import SKEW, earliest_utc, shown, sql_time, timestamp
@@ -177,8 +178,7 @@ def _oldest_open(capture: QCapture, began: datetime | None) -> _Time | None:
 
 def oldest_writer(db: Database, what: str) -> datetime | None:
     """On LUW, when the oldest open transaction that has written began."""
-    sql = "SELECT MIN(UOW_START_TIME) FROM TABLE(MON_GET_UNIT_OF_WORK(NULL, -2)) AS U WHERE UOW_LOG_SPACE_USED > 0"
-    [(oldest,)] = read(db, what, sql)
+    [(oldest,)] = read(db, what, luw.OLDEST_WRITER)
     return timestamp(oldest) if oldest else None
 
 
