@@ -245,6 +245,27 @@ class Loader:
         if not self.failed:
             self._advance(list(self.tasks.values()), Stage.CLOSED)
 
+    # The result
+
+    def outcome(self, task: Task) -> str:
+        if task.work == Work.NOTHING:
+            return "unchanged"
+        if task.name in self.failed:
+            return "incomplete"
+        return "copied" if task.ends.phase == LoadPhase.NONE else "active"
+
+    @property
+    def active(self) -> list[Ends]:
+        """Those that were loaded in a load phase, and need nothing more."""
+        return [task.ends for task in self.tasks.values() if task.ends.phase != LoadPhase.NONE]
+
+    @property
+    def to_catch_up(self) -> list[Ends]:
+        """Those with no load phase. Their queue must stay stopped until all its tables are copied."""
+        if any(self._surveyed[name].phase == LoadPhase.NONE for name in self.failed):
+            return []
+        return [task.ends for task in self.tasks.values() if task.ends.phase == LoadPhase.NONE]
+
 
 class _Witness(NamedTuple):
     task: Task

@@ -7,7 +7,6 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, allow, choice, moment, names, number, seconds
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
-from asnutil.control.letters import LoadPhase
 from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
@@ -15,7 +14,7 @@ from asnutil.load.handshake import catching_up
 from asnutil.load.journal import Journal
 from asnutil.load.loader import Limits, Loader
 from asnutil.load.survey import Survey
-from asnutil.load.tasks import Task, Work
+from asnutil.load.tasks import Task
 from asnutil.messages import REFUSED, AsnError, Message
 from asnutil.messages import load as msg
 from asnutil.messages.batch import CONFLICT, WOULD_REFUSE
@@ -153,38 +152,31 @@ def _load(job: Job, outputs: Outputs, survey: Survey, loader: Loader) -> None:
 
 
 def _summary(job: Job, survey: Survey, loader: Loader) -> None:
-    for task in survey.tasks:
-        copied = loader.copied.get(task.name)
-        job.report.result["subscriptions"].append(
-            {
-                "subname": task.name,
-                "target": dotted(task.ends.applied.target),
-                "phase": str(task.ends.phase),
-                "work": str(task.work),
-                "rows_before": task.rows,
-                "rows_copied": copied.rows if copied else None,
-                "left_to_apply": copied.passed if copied else None,
-                "outcome": _outcome(task, loader) if job.parameters[RUNNOW] else "planned",
-            }
-        )
+    rows = [_fields(task, loader, ran=job.parameters[RUNNOW]) for task in survey.tasks]
+    job.report.result["subscriptions"] = rows
     heading = ("SUBSCRIPTION", "TARGET", "PHASE", "WORK", "HAD", "COPIED", "LEFT TO APPLY", "OUTCOME")
-    job.report.table([list(row.values()) for row in job.report.result["subscriptions"]], heading)
+    job.report.table([list(row.values()) for row in rows], heading)
 
 
-def _outcome(task: Task, loader: Loader) -> str:
-    if task.work == Work.NOTHING:
-        return "unchanged"
-    if task.name in loader.failed:
-        return "incomplete"
-    return "copied" if task.ends.phase == LoadPhase.NONE else "active"
+def _fields(task: Task, loader: Loader, *, ran: bool) -> dict[str, object]:
+    copied = loader.copied.get(task.name)
+    return {
+        "subname": task.name,
+        "target": dotted(task.ends.applied.target),
+        "phase": str(task.ends.phase),
+        "work": str(task.work),
+        "rows_before": task.rows,
+        "rows_copied": copied.rows if copied else None,
+        "left_to_apply": copied.passed if copied else None,
+        "outcome": loader.outcome(task) if ran else "planned",
+    }
 
 
 def _verdict(job: Job, survey: Survey, loader: Loader) -> None:
-    behind = [task.ends for task in loader.tasks.values() if task.ends.phase == LoadPhase.NONE]
-    if active := len(loader.tasks) - len(behind):
-        job.report.say(msg.LOADED(count=active))
-    # Their queue must stay stopped until all its tables are copied.
-    if not behind or any(task.name in loader.failed and task.ends.phase == LoadPhase.NONE for task in survey.tasks):
+    if loader.active:
+        job.report.say(msg.LOADED(count=len(loader.active)))
+    behind = loader.to_catch_up
+    if not behind:
         return
     capture = survey.capture
     commands = catching_up(capture, behind, loader.lsn, in_sandbox=bool(job.site.sandbox))
