@@ -15,9 +15,8 @@ from asnutil.control.outbox import Outbox
 from asnutil.db2.database import Database, meets_a_lock
 from asnutil.db2.model import Key, dotted
 from asnutil.db2.plan import COMMIT, Plan, guard
-from asnutil.db2.sql import qualified, quoted
+from asnutil.db2.sql import qualified
 from asnutil.db2.times import shown
-from asnutil.operate.restart import start_parameters
 from asnutil.operate.restart_points import oldest_writer
 
 _SUSPENDED_KEYS = "IBMQREP_SAVERI"
@@ -146,24 +145,6 @@ def capture_runs(ends: Ends) -> bool:
 def _is_down(engine: Engine) -> bool:
     """By its lock, however recent its last monitor row is."""
     return flow.status_of(engine, silence=0) == flow.EngineStatus.DOWN
-
-
-def catching_up(capture: QCapture, copied: Sequence[Ends], lsn: str, *, in_sandbox: bool) -> list[str]:
-    """The commands after a copy with no load phase, once Q Capture is stopped.
-
-    Q Apply forces only what Q Capture sends again. Messages from before would meet the copy as they are, and stop the
-    queue or double the rows of a table with no key. The copy and the restart stand in for them all.
-    """
-    clear = [_clearing(ends, in_sandbox) for ends in copied if not ends.sent.state.stopped]
-    restart = "asnqcap " + start_parameters(capture, lsn, "0").replace("\n", " ")
-    startq = [remedies.start_queue(ends.apply, ends.applied.recvq) for ends in copied]
-    return list(dict.fromkeys([*clear, restart, *startq]))
-
-
-def _clearing(ends: Ends, in_sandbox: bool) -> str:
-    if in_sandbox:
-        return f"sandbox queue {ends.sent.sendq} lose"
-    return f"On {ends.apply.queue_manager}, once its channel is idle: CLEAR QLOCAL({quoted(ends.applied.recvq)})"
 
 
 class OpenTransactions:

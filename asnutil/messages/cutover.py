@@ -49,8 +49,8 @@ REPEATS = Entry(
 COPY = Entry(
     588,
     DONE,
-    "Now copy every table that is sent on {queues}, and keep Q Apply from reading those queues.\n"
-    "Afterwards stop {engine}, clear what it has sent on them, and start it as follows.",
+    "Unless Q Apply is down, keep it off the targets:\n{before}\nNow copy every table that is sent on {queues}. "
+    "Afterwards stop {engine} if it runs. Then do this, in order; if Q Apply is down, start it last.\n{after}",
     "The restart point is before every transaction that the copy can miss. Keep the logs from then on. "
     "Messages from before the restart would meet the copy as conflicts, and could be skipped. "
     "A table on those queues that is not copied may lose changes: RECVQ= names one queue, and protects the others.",

@@ -6,13 +6,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from asnutil.control.engines import QCapture
-from asnutil.control.findings import Finding, Ignored, finding, flow, losses, recoded, wanted
+from asnutil.control.findings import Finding, Ignored, finding, flow, losses, recoded, remedies, wanted
 from asnutil.control.findings.definitions import about_definitions
 from asnutil.control.letters import State
 from asnutil.control.maps import QueueMap
 from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.topology import Topology
 from asnutil.db2.database import same_server
+from asnutil.db2.sql import quoted
 from asnutil.db2.times import stamp
 from asnutil.messages import REFUSED, AsnError, Message, some
 from asnutil.messages import cutover as msg
@@ -30,7 +31,7 @@ class Resend(NamedTuple):
 
 class CopyRestart(NamedTuple):
     capture: QCapture
-    queues: list[str]  # the send queues whose tables are to be copied
+    queue_maps: Sequence[QueueMap]  # those whose tables are to be copied
     start: Start
     findings: list[Finding]
 
@@ -58,6 +59,37 @@ def by_capture(topology: Topology, recvq: str | None, side: Side | None) -> list
 def start_parameters(capture: QCapture, lsn: str, maxcmtseq: str) -> str:
     where = f"capture_server={capture.db.name} capture_schema={capture.schema}"
     return f"{where} startmode=warmns\nlsn={lsn}\nmaxcmtseq={maxcmtseq}"
+
+
+def holding(copied: Sequence[QueueMap]) -> list[str]:
+    """The commands that keep Q Apply off the targets during a copy."""
+    return [
+        remedies.stop_queue(each.apply, each.recvq) if each.apply else f"Stop the receive queue {each.recvq}."
+        for each in copied
+    ]
+
+
+def catching_up(capture: QCapture, copied: Sequence[QueueMap], lsn: str, *, in_sandbox: bool) -> list[str]:
+    """The commands after a copy with no load phase, once Q Capture is stopped.
+
+    Q Apply forces only what Q Capture sends again. Messages from before would meet the copy as they are, and stop the
+    queue or double the rows of a table with no key. The copy and the restart stand in for them all.
+    """
+    sent_on = [each for each in copied if each.capture and each.sendq in restart_points.in_use(each.capture)]
+    clear = [_clearing(each, in_sandbox) for each in sent_on]
+    restart = "asnqcap " + start_parameters(capture, lsn, "0").replace("\n", " ")
+    startq = [
+        remedies.start_queue(each.apply, each.recvq) if each.apply else f"Start the receive queue {each.recvq}."
+        for each in copied
+    ]
+    return list(dict.fromkeys([*clear, restart, *startq]))
+
+
+def _clearing(queue_map: QueueMap, in_sandbox: bool) -> str:
+    if in_sandbox:
+        return f"sandbox queue {queue_map.sendq} lose"
+    manager = queue_map.apply.queue_manager if queue_map.apply else "the target's queue manager"
+    return f"On {manager}, once its channel is idle: CLEAR QLOCAL({quoted(queue_map.recvq)})"
 
 
 def _capture_of(asked: Sequence[QueueMap]) -> QCapture:
@@ -144,4 +176,4 @@ def for_copy(
     start = restart_points.before_copy(capture, queues, began)
     left_behind = wanted((topology.subscription(capture, half) for half in stopped), ignored)
     states = map(_as_warning, flow.about_states(left_behind))
-    return CopyRestart(capture, queues, start, [*_repeats(capture, start.others), *states])
+    return CopyRestart(capture, asked, start, [*_repeats(capture, start.others), *states])

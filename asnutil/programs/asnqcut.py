@@ -132,7 +132,7 @@ def _restart(job: Job) -> None:
     for asked in restart.by_capture(network, given.get(RECVQ), side):
         with report.attempt():
             if given[FOR] == "COPY":
-                _say_copy(report, restart.for_copy(network, asked, given.get(BEGAN), ignored))
+                _say_copy(job, restart.for_copy(network, asked, given.get(BEGAN), ignored))
             else:
                 _say_resend(report, restart.for_resend(network, asked, ignored))
 
@@ -149,20 +149,22 @@ def _say_resend(report: Report, resend: restart.Resend) -> None:
     report.result["restart"].append({"capture": capture.name, "lsn": lsn, "maxcmtseq": maxcmtseq, "queues": queues})
 
 
-def _say_copy(report: Report, copy: restart.CopyRestart) -> None:
-    capture, start = copy.capture, copy.start
+def _say_copy(job: Job, copy: restart.CopyRestart) -> None:
+    report, capture, start = job.report, copy.capture, copy.start
     time = stamp(start.utc) if start.utc else None
     lsn = position(start.lsn) if start.lsn else None
-    report.say(msg.COPY(engine=capture, queues=some(copy.queues)))
+    before = restart.holding(copy.queue_maps)
+    after = restart.catching_up(capture, copy.queue_maps, copy.best, in_sandbox=bool(job.site.sandbox))
+    queues = some(queue_map.sendq for queue_map in copy.queue_maps)
+    report.say(msg.COPY(engine=capture, queues=queues, before="\n".join(before), after="\n".join(after)))
     if time and start.local:
         parameters, zone = restart.start_parameters(capture, time, "0"), zone_name(capture.time.offset)
         report.say(msg.COPY_TIME(parameters=parameters, local=shown(start.local), zone=zone, basis=start.basis))
     if lsn:
         report.say(msg.COPY_POSITION(parameters=restart.start_parameters(capture, lsn, "0")))
     say_findings(report, copy.findings)
-    report.result["restart"].append(
-        {"capture": capture.name, "lsn": copy.best, "maxcmtseq": "0", "utc": time, "position": lsn}
-    )
+    point = {"capture": capture.name, "lsn": copy.best, "maxcmtseq": "0", "utc": time, "position": lsn}
+    report.result["restart"].append({**point, "before": before, "commands": after})
 
 
 PROGRAM = Program(

@@ -10,7 +10,6 @@ from asnutil.batch.parameters import Parameters
 from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
-from asnutil.load.handshake import catching_up
 from asnutil.load.journal import Journal
 from asnutil.load.loader import Limits, Loader
 from asnutil.load.survey import Survey
@@ -19,6 +18,7 @@ from asnutil.messages import REFUSED, AsnError, Message
 from asnutil.messages import load as msg
 from asnutil.messages.batch import CONFLICT, WOULD_REFUSE
 from asnutil.messages.jcl import CANNOT_WRITE_JCL
+from asnutil.operate.restart import catching_up
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, PEERS, topology
 from asnutil.zos.statement_count import INTERVAL
@@ -179,7 +179,8 @@ def _verdict(job: Job, survey: Survey, loader: Loader) -> None:
     if not behind:
         return
     capture = survey.capture
-    commands = catching_up(capture, behind, loader.lsn, in_sandbox=bool(job.site.sandbox))
+    queue_maps = [ends.subscription.queue_map for ends in behind]
+    commands = catching_up(capture, queue_maps, loader.lsn, in_sandbox=bool(job.site.sandbox))
     job.report.say(msg.CATCH_UP(count=len(behind), engine=capture, commands="\n".join(commands)))
     job.report.result["restart"] = {"capture": capture.name, "lsn": loader.lsn, "maxcmtseq": "0", "commands": commands}
 

@@ -25,6 +25,7 @@ from asnutil.switch.moves import Move
 from asnutil.zos.clock import POLL, Clock
 
 _ENOUGH_DIFFERENCES = 100  # in one table. One is enough to refuse, and the outage is running
+_SHORT_INTERVAL = timedelta(seconds=10)  # a monitor row that comes so soon is worth its wait
 
 
 class SwitchRequest(NamedTuple):
@@ -79,7 +80,7 @@ class Switch:
         with self._check("counters"):
             self._plan_counters()
         with self._check("quiet"):
-            self._show_quiet()
+            self._show_quiet(is_last=False)
             self._show_undisturbed()
 
     def plans(self) -> tuple[Plan, list[tuple[QCapture, Plan]]]:
@@ -173,9 +174,9 @@ class Switch:
         self.findings += self._counters.findings
         self._evidence = f"to restart: {len(self.restarts)} of {len(self._counters)}"
 
-    def _show_quiet(self) -> None:
-        """Up to now. A count of nothing shows that only once Q Capture has reported reading so far."""
-        points = [(watch, server_time(watch.capture.db).now) for watch in self._watches]
+    def _show_quiet(self, *, is_last: bool) -> None:
+        """A count of nothing shows that only once Q Capture has reported reading so far."""
+        points = [(watch, _quiet_point(watch, is_last)) for watch in self._watches]
 
         def unreported() -> str:
             behind = [watch.capture for watch, point in points if not watch.covers(point) and not watch.rows_sent()]
@@ -220,8 +221,19 @@ class Switch:
 
     def confirm_stop(self) -> None:
         with self._check("stopped"):
-            self._show_quiet()
+            self._show_quiet(is_last=True)
             self._wait_for(lambda: _not_stopped(self._look_again()))
+
+
+def _quiet_point(watch: quiet.QueueWatch, is_last: bool) -> datetime:
+    """Up to when the source has to be shown quiet.
+
+    The last proof covers all up to the stop. The one before only keeps the plans from running under applications that
+    still write, and a whole idle interval does that without the wait for another.
+    """
+    may_be_earlier = not is_last and watch.capture.monitor_interval > _SHORT_INTERVAL
+    idle_until = watch.idle_until() if may_be_earlier else None
+    return idle_until or server_time(watch.capture.db).now
 
 
 def _not_stopped(found: list[Move]) -> str:

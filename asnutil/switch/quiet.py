@@ -8,7 +8,7 @@ from asnutil.control.engines import QCapture
 from asnutil.db2.database import Record
 from asnutil.db2.plan import count_is
 from asnutil.db2.sql import equals, literal
-from asnutil.db2.times import sql_time, stamp
+from asnutil.db2.times import sql_time, stamp, timestamp
 
 
 class QueueWatch(NamedTuple):
@@ -37,6 +37,14 @@ class QueueWatch(NamedTuple):
         """Whether all that the source committed by then is counted. Until it is, no count shows anything."""
         row = _first_past(self.capture, moment)
         return bool(row and self.capture.newest_for(self.sendq, f"MONITOR_TIME >= {literal(row['MONITOR_TIME'])}"))
+
+    def idle_until(self) -> datetime | None:
+        """Up to when the log was read, if the newest monitor interval counts no change."""
+        row = self.capture.newest_for(self.sendq, f"MONITOR_TIME >= {literal(self.since)}")
+        log = self.capture.newest(self.capture.side.monitor)
+        if not row or not log or row["ROWS_PUBLISHED"]:
+            return None
+        return timestamp(min(row["MONITOR_TIME"], progress.log_time(log)))
 
 
 def watch(capture: QCapture, sendq: str, after: datetime) -> QueueWatch:

@@ -168,3 +168,24 @@ def test_a_bidirectional_pair_is_reloaded_and_flows_both_ways_again(loads, sites
     loads.now("ALLOW=DELETES,TWOWAY")
     sites.sql("B", "UPDATE APP.T SET N = 0")
     assert sites.rows("A") == sites.rows("B") == [(1, "one", 0), (2, "two", 0)]
+
+
+@pytest.mark.slow
+@BOTH
+def test_the_commands_around_a_copy_of_your_own_keep_old_messages_from_it(loads, sites):
+    loads.create("APP.LOG", "N INTEGER")
+    loads.subscribe("N", "APP.LOG", "LOG")
+    sites.start()
+    sites.command("sandbox wait 100")
+    [restart] = sites.run("ASNQCUT", "RESTART FOR=COPY DB=A", rc=0).result["restart"]
+    for command in restart["before"]:
+        sites.command(command)
+    for db in "AB":  # a write, and then its copy
+        sites.sql(db, "INSERT INTO APP.LOG VALUES (1)")
+    sites.sql("A", "INSERT INTO APP.LOG VALUES (2)")
+    sites.capture("stop")
+    for command in restart["commands"]:
+        sites.command(command)
+    loads.equal("APP.LOG")
+    assert sites.control("B", "EXCEPTIONS", "REASON") == []
+    assert sites.control("B", "RECVQUEUES", "STATE") == ["A"]

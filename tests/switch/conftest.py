@@ -50,7 +50,8 @@ def _build(folder, platform):
             script.append(f"CREATE QSUB USING REPLQMAP {name} ({what});")
         sites.clp("\n".join(script), source, target)
     for db in "AB":
-        sites.capture("monitor_interval=10000", db)
+        sites.run("ASNQPARM", f"QCAP DB={db} SET=MONITOR_INTERVAL:10000 RUNNOW=Y", rc=0)
+        sites.capture(db=db)
         sites.apply("monitor_interval=10000", db)
     for _ in range(3):
         sites.write("A")

@@ -236,3 +236,29 @@ def test_an_identity_column_has_to_be_one_at_the_target_too(pair):
     pair.sql("B", "CREATE TABLE APP.ORDERS (ID INTEGER NOT NULL PRIMARY KEY, N INTEGER) DATA CAPTURE CHANGES")
     assert "ASNU494E" in pair.switch("COMPARE=N RUNNOW=Y", rc=8).ids
     assert "ASNU494E" not in pair.switch("COMPARE=N IGNORE=APP.ORDERS.ID", rc=4).ids
+
+
+def _with_long_intervals(pair):
+    pair.run("ASNQPARM", "QCAP DB=A SET=MONITOR_INTERVAL:60000 RUNNOW=Y", rc=0)
+    pair.capture("chgparms monitor_interval=60000")
+    pair.command("sandbox wait 61")
+
+
+def test_an_idle_interval_saves_the_wait_for_another_before_the_plans(pair):
+    _with_long_intervals(pair)
+    seconds = {check["name"]: check["seconds"] for check in pair.switch().result["checks"]}
+    assert seconds["quiet"] < 30 < seconds["stopped"]  # of the sandbox's clock
+
+
+def test_a_write_after_the_idle_interval_is_noticed_at_the_stop_and_not_lost(pair):
+    _with_long_intervals(pair)
+
+    def write(sql):
+        if sql.startswith("ALTER"):
+            pair.box.site.before_sql = None
+            pair.sql("A", "UPDATE APP.T SET N = 7")
+
+    pair.box.site.before_sql = write
+    assert not pair.switch(rc=8).result["switched"]
+    pair.switch()
+    assert pair.are_equal()
