@@ -18,7 +18,7 @@ from asnutil.messages import nearest
 BACK = "_BACK"
 
 
-class Gap(NamedTuple):
+class Omission(NamedTuple):
     """What the script does not make as it is."""
 
     subject: str
@@ -30,7 +30,7 @@ class Gathered(NamedTuple):
     queue_maps: list[QueueMap]  # to be made
     singles: list[Subscription]  # one-way subscriptions and publications
     groups: list[list[Subscription]]  # for each table, all directions of a two-way definition
-    gaps: list[Gap]
+    gaps: list[Omission]
 
 
 def definitions(topology: Topology, patterns: Sequence[str]) -> Gathered:
@@ -89,7 +89,7 @@ def ways_back(topology: Topology, patterns: Sequence[str], map_name: str) -> Gat
     for forth in against:
         shares_its_target = writers[forth.queue_map.target_name, forth.target] > 1
         if reason := _why_no_way_back(forth, back, shares_its_target):
-            gaps.append(Gap(f"The way back of {forth.name}", reason, left_out=True))
+            gaps.append(Omission(f"The way back of {forth.name}", reason, left_out=True))
         else:
             singles.append(_turned(forth, back))
     return Gathered([], singles, [], gaps)

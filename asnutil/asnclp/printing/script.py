@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asnutil.asnclp import maps
 from asnutil.asnclp.printing import columns, groups, options, subscriptions
-from asnutil.asnclp.printing.gathering import BACK, Gap, Gathered
+from asnutil.asnclp.printing.gathering import BACK, Gathered, Omission
 from asnutil.asnclp.printing.options import Defaults, Retelling
 from asnutil.asnclp.printing.subscriptions import Told
 from asnutil.asnclp.printing.words import Renaming, command, comment, quoted
@@ -28,7 +28,7 @@ class Script(NamedTuple):
     lines: list[str]
     queue_maps: list[QueueMap]  # those that it makes
     subscriptions: list[Subscription]
-    gaps: list[Gap]
+    gaps: list[Omission]
 
 
 def printed(gathered: Gathered, renamed: Mapping[str, str], *, waiting: bool = False) -> Script:
@@ -80,7 +80,7 @@ class _Printer:
         self._settings: dict[str, list[str]] = {}  # the SET commands that are in force
         self._unmade: set[str] = set()  # queue maps
 
-    def note(self, gap: Gap) -> None:
+    def note(self, gap: Omission) -> None:
         self.script.gaps.append(gap)
         self._write(comment(f"{'LEFT OUT' if gap.left_out else 'NOT SAID'}: {gap.subject}: {gap.reason}"))
 
@@ -107,7 +107,7 @@ class _Printer:
         subject, send = f"Queue map {_order(queue_map)[0] or queue_map}", queue_map.send
         if obstacle := _obstacle(queue_map):
             self._unmade.add(str(queue_map))
-            self.note(Gap(subject, obstacle, left_out=True))
+            self.note(Omission(subject, obstacle, left_out=True))
             return
         assert send
         retellings = self._ends(queue_map, send)
@@ -123,7 +123,7 @@ class _Printer:
         self._write(command(f"CREATE {kind} {self._name(queue_map)}", *clauses))
         self.script.queue_maps.append(queue_map)
         for _, words in (unsaid for retelling in retellings for unsaid in retelling.unsaid()):
-            self.note(Gap(subject, words))
+            self.note(Omission(subject, words))
 
     def _ends(self, queue_map: QueueMap, send: SendEnd) -> list[Retelling]:
         capture, apply, receive = queue_map.capture, queue_map.apply, queue_map.receive
@@ -146,12 +146,12 @@ class _Printer:
     def _made(self, subscription: Subscription, told: Told) -> None:
         self.script.subscriptions.append(subscription)
         for words in told.unsaid:
-            self.note(Gap(subscription.name, words))
+            self.note(Omission(subscription.name, words))
 
     def single(self, single: Subscription, *, waits: bool) -> None:
         told = self._told(single)
         if told.obstacle:
-            self.note(Gap(single.name, told.obstacle, left_out=True))
+            self.note(Omission(single.name, told.obstacle, left_out=True))
             return
         assert single.capture
         kind, map_kind, name_kind = ("QSUB", "REPLQMAP", "SUBNAME") if single.apply else ("PUB", "PUBQMAP", "PUBNAME")
@@ -176,7 +176,7 @@ class _Printer:
             groups.obstacles(group, told), ""
         )
         if obstacle:
-            self.note(Gap(", ".join(member.name for member in group), obstacle, left_out=True))
+            self.note(Omission(", ".join(member.name for member in group), obstacle, left_out=True))
             return
         self._set("SUBGROUP", groups.setting(group, self.rename))
         self._write(groups.creation(group, told, self.rename))
