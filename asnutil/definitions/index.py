@@ -7,7 +7,7 @@ from typing import Any
 from asnutil.definitions.kinds import Name
 
 
-class Index:
+class RecordIndex:
     def __init__(self, fields: Iterable[str], records: Mapping[Name, Any]) -> None:
         self._values = attrgetter(*fields)
         self._names: dict[Any, list[Name]] = {}

@@ -11,7 +11,7 @@ from asnutil.db2.database import Record
 from asnutil.db2.model import STRINGS
 from asnutil.definitions import differences
 from asnutil.definitions.differences import Change
-from asnutil.definitions.index import Index
+from asnutil.definitions.index import RecordIndex
 from asnutil.definitions.kinds import HalfKind, Kind, Name
 from asnutil.messages import asnclp as msg
 from asnutil.messages import nearest
@@ -27,7 +27,7 @@ class Records(Generic[R]):
         self._stored = control if stored else None
         self.removed: set[Name] = set()  # also those that were made again afterwards
         self._option_defaults: dict[Layout[Any], Record] = {}
-        self._indexes: dict[tuple[str, ...], Index] = {}
+        self._indexes: dict[tuple[str, ...], RecordIndex] = {}
 
     @cached_property
     def before(self) -> Mapping[Name, R]:
@@ -68,7 +68,7 @@ class Records(Generic[R]):
         """By fields and properties, in the order of their names."""
         fields = tuple(values)
         if fields not in self._indexes:
-            self._indexes[fields] = Index(fields, self.after)
+            self._indexes[fields] = RecordIndex(fields, self.after)
         return [self.after[name] for name in self._indexes[fields].find(*values.values())]
 
     def has_column(self, column: str) -> bool:
