@@ -48,7 +48,7 @@ class Note(NamedTuple):
         return next((each for each in (self.intended, self.committed) if each.rows == rows), None)
 
 
-class Journal:
+class LoadJournal:
     def __init__(self, files: Files, location: str) -> None:
         self._files, self._location = files, location
         self._writing = Lock()

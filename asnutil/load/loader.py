@@ -14,7 +14,7 @@ from asnutil.db2.times import server_time
 from asnutil.load import handshake, objections
 from asnutil.load.copying import Copy
 from asnutil.load.handshake import Ends
-from asnutil.load.journal import Checkpoint, Journal, Note, Stage
+from asnutil.load.journal import Checkpoint, LoadJournal, Note, Stage
 from asnutil.load.lanes import Outcomes
 from asnutil.load.survey import Survey
 from asnutil.load.tasks import Task, Work
@@ -40,7 +40,7 @@ class Limits(NamedTuple):
 class Loader:
     """A subscription that fails drops out, and the others go on."""
 
-    def __init__(self, survey: Survey, journal: Journal, clock: Clock, limits: Limits, listener: Listener) -> None:
+    def __init__(self, survey: Survey, journal: LoadJournal, clock: Clock, limits: Limits, listener: Listener) -> None:
         self._topology, self._journal, self._clock = survey.topology, journal, clock
         self._limits, self._listener = limits, listener
         self._databases = {db.name: db for t in survey.tasks for db in (t.ends.capture.db, t.ends.apply.db)}
@@ -270,7 +270,7 @@ class Loader:
 class _Witness(NamedTuple):
     task: Task
     note: Note
-    journal: Journal
+    journal: LoadJournal
     listener: Listener
 
     def intend(self, committed: Checkpoint, intended: Checkpoint) -> None:

@@ -12,7 +12,7 @@ from asnutil.control.outbox import Outbox
 from asnutil.control.topology import Topology
 from asnutil.db2.plan import Plan
 from asnutil.load import handshake, objections
-from asnutil.load.journal import Journal
+from asnutil.load.journal import LoadJournal
 from asnutil.load.tasks import Task, in_order, starting, task_for
 from asnutil.messages import REFUSED, Message
 from asnutil.messages import load as msg
@@ -22,7 +22,7 @@ class Survey:
     """One refusal among its findings and notes stops all its loads."""
 
     def __init__(
-        self, topology: Topology, patterns: Sequence[str], ignored: Ignored, journal: Journal, reload: bool
+        self, topology: Topology, patterns: Sequence[str], ignored: Ignored, journal: LoadJournal, reload: bool
     ) -> None:
         self.topology, self.capture = topology, topology.capture()
         self._outbox = Outbox(self.capture.control)
@@ -40,7 +40,7 @@ class Survey:
         if any(task.is_new and task.rows for task in self.tasks):
             self.notes += [msg.UNREAD(name=name, reason=reason) for name, reason in topology.unread.items()]
 
-    def _tasks(self, subscriptions: Sequence[Subscription], journal: Journal, reload: bool) -> list[Task]:
+    def _tasks(self, subscriptions: Sequence[Subscription], journal: LoadJournal, reload: bool) -> list[Task]:
         tasks = []
         for subscription, request in zip(
             subscriptions, requests.for_subscriptions(self.topology, subscriptions), strict=True

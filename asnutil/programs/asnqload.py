@@ -10,7 +10,7 @@ from asnutil.batch.parameters import Parameters
 from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
-from asnutil.load.journal import Journal
+from asnutil.load.journal import LoadJournal
 from asnutil.load.loader import Limits, Loader
 from asnutil.load.survey import Survey
 from asnutil.load.tasks import Task
@@ -60,7 +60,7 @@ def main(job: Job) -> None:
     report.result.update(findings=[], subscriptions=[], restart=None, ran=False)
     with outputs.log.recording():
         outputs.claim("JNL")
-        journal = Journal(job.files, outputs.location("JNL"))
+        journal = LoadJournal(job.files, outputs.location("JNL"))
         may_delete = Allow.DELETES in job.allowed and given[METHOD] == "INSERT"
         survey = Survey(topology(job), given[SUBNAME], given.get(IGNORE) or (), journal, reload=may_delete)
         if given.get(STEP) != "DONE":
