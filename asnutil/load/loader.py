@@ -31,7 +31,7 @@ class Listener(Protocol):
         """From any thread."""
 
 
-class Limits(NamedTuple):
+class LoadLimits(NamedTuple):
     wait: float  # seconds, for each thing that is awaited
     may_delete: bool
     began: datetime | None  # the oldest open transaction, if the user knows
@@ -40,7 +40,9 @@ class Limits(NamedTuple):
 class Loader:
     """A subscription that fails drops out, and the others go on."""
 
-    def __init__(self, survey: Survey, journal: LoadJournal, clock: Clock, limits: Limits, listener: Listener) -> None:
+    def __init__(
+        self, survey: Survey, journal: LoadJournal, clock: Clock, limits: LoadLimits, listener: Listener
+    ) -> None:
         self._topology, self._journal, self._clock = survey.topology, journal, clock
         self._limits, self._listener = limits, listener
         self._databases = {db.name: db for t in survey.tasks for db in (t.ends.capture.db, t.ends.apply.db)}

@@ -11,7 +11,7 @@ from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
 from asnutil.load.journal import LoadJournal
-from asnutil.load.loader import Limits, Loader
+from asnutil.load.loader import Loader, LoadLimits
 from asnutil.load.survey import Survey
 from asnutil.load.tasks import Task
 from asnutil.messages import REFUSED, AsnError, Message
@@ -69,7 +69,7 @@ def main(job: Job) -> None:
             _say_objections(job, survey, [])
         if report.rc >= REFUSED:
             return
-        limits = Limits(given[WAIT], may_delete, given.get(BEGAN))
+        limits = LoadLimits(given[WAIT], may_delete, given.get(BEGAN))
         loader = Loader(survey, journal, job.site.clock, limits, _Listener(job, outputs))
         if given[RUNNOW]:
             _load(job, outputs, survey, loader)
