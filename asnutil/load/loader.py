@@ -16,7 +16,7 @@ from asnutil.load.copying import Copy
 from asnutil.load.handshake import Ends
 from asnutil.load.journal import Checkpoint, LoadJournal, Note, Stage
 from asnutil.load.lanes import Outcomes
-from asnutil.load.survey import Survey
+from asnutil.load.survey import LoadSurvey
 from asnutil.load.tasks import Task, Work
 from asnutil.messages import Message, some
 from asnutil.messages import load as msg
@@ -41,7 +41,7 @@ class Loader:
     """A subscription that fails drops out, and the others go on."""
 
     def __init__(
-        self, survey: Survey, journal: LoadJournal, clock: Clock, limits: LoadLimits, listener: Listener
+        self, survey: LoadSurvey, journal: LoadJournal, clock: Clock, limits: LoadLimits, listener: Listener
     ) -> None:
         self._topology, self._journal, self._clock = survey.topology, journal, clock
         self._limits, self._listener = limits, listener

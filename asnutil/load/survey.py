@@ -18,7 +18,7 @@ from asnutil.messages import REFUSED, Message
 from asnutil.messages import load as msg
 
 
-class Survey:
+class LoadSurvey:
     """One refusal among its findings and notes stops all its loads."""
 
     def __init__(

@@ -12,7 +12,7 @@ from asnutil.db2.plan import Allow
 from asnutil.load import lanes, objections, utility
 from asnutil.load.journal import LoadJournal
 from asnutil.load.loader import Loader, LoadLimits
-from asnutil.load.survey import Survey
+from asnutil.load.survey import LoadSurvey
 from asnutil.load.tasks import Task
 from asnutil.messages import REFUSED, AsnError, Message
 from asnutil.messages import load as msg
@@ -62,7 +62,7 @@ def main(job: Job) -> None:
         outputs.claim("JNL")
         journal = LoadJournal(job.files, outputs.location("JNL"))
         may_delete = Allow.DELETES in job.allowed and given[METHOD] == "INSERT"
-        survey = Survey(topology(job), given[SUBNAME], given.get(IGNORE) or (), journal, reload=may_delete)
+        survey = LoadSurvey(topology(job), given[SUBNAME], given.get(IGNORE) or (), journal, reload=may_delete)
         if given.get(STEP) != "DONE":
             _refuse(job, survey)
         else:
@@ -77,12 +77,12 @@ def main(job: Job) -> None:
             _describe(job, outputs, survey, loader)
 
 
-def _say_objections(job: Job, survey: Survey, more: list[Message]) -> None:
+def _say_objections(job: Job, survey: LoadSurvey, more: list[Message]) -> None:
     say_findings(job.report, survey.findings)
     job.report.say(*survey.notes, *more)
 
 
-def _refuse(job: Job, survey: Survey) -> None:
+def _refuse(job: Job, survey: LoadSurvey) -> None:
     run_now = job.parameters[RUNNOW]
     passing = [each if run_now else WOULD_REFUSE(refusal=each.text) for each in objections.not_now(survey.tasks)]
     unfit = list(utility.refusals(survey.tasks)) if job.parameters[METHOD] == "UTILITY" else []
@@ -91,7 +91,7 @@ def _refuse(job: Job, survey: Survey) -> None:
         permit(job, survey.risks, run_now=run_now)
 
 
-def _stop_ways_back(job: Job, outputs: Outputs, survey: Survey) -> bool:
+def _stop_ways_back(job: Job, outputs: Outputs, survey: LoadSurvey) -> bool:
     deliveries = [
         Delivery(plan, Outputs(job, capture, job.report.program, "STOP", log=outputs.log))
         for capture, plan in survey.stops().items()
@@ -101,13 +101,13 @@ def _stop_ways_back(job: Job, outputs: Outputs, survey: Survey) -> bool:
     return bool(deliveries)
 
 
-def _start(job: Job, outputs: Outputs, survey: Survey) -> None:
+def _start(job: Job, outputs: Outputs, survey: LoadSurvey) -> None:
     plan = survey.start()
     job.report.result["steps"] = show_plan(job, plan.steps)
     deliver(job, [Delivery(plan, outputs)], run_now=job.parameters[RUNNOW])
 
 
-def _describe(job: Job, outputs: Outputs, survey: Survey, loader: Loader) -> None:
+def _describe(job: Job, outputs: Outputs, survey: LoadSurvey, loader: Loader) -> None:
     if job.parameters[METHOD] == "INSERT":
         _stop_ways_back(job, outputs, survey)
         _start(job, outputs, survey)
@@ -124,7 +124,7 @@ def _describe(job: Job, outputs: Outputs, survey: Survey, loader: Loader) -> Non
     job.report.say(msg.REVIEW(name=outputs.name(kind)))
 
 
-def _load(job: Job, outputs: Outputs, survey: Survey, loader: Loader) -> None:
+def _load(job: Job, outputs: Outputs, survey: LoadSurvey, loader: Loader) -> None:
     given, step = job.parameters, job.parameters.get(STEP)
     done = Outputs(job, given[DB], given[SCHEMA], job.report.program, "DONE", log=outputs.log)
     done.claim("SQL")
@@ -151,7 +151,7 @@ def _load(job: Job, outputs: Outputs, survey: Survey, loader: Loader) -> None:
     _verdict(job, survey, loader)
 
 
-def _summary(job: Job, survey: Survey, loader: Loader) -> None:
+def _summary(job: Job, survey: LoadSurvey, loader: Loader) -> None:
     rows = [_fields(task, loader, ran=job.parameters[RUNNOW]) for task in survey.tasks]
     job.report.result["subscriptions"] = rows
     heading = ("SUBSCRIPTION", "TARGET", "PHASE", "WORK", "HAD", "COPIED", "LEFT TO APPLY", "OUTCOME")
@@ -172,7 +172,7 @@ def _fields(task: Task, loader: Loader, *, ran: bool) -> dict[str, object]:
     }
 
 
-def _verdict(job: Job, survey: Survey, loader: Loader) -> None:
+def _verdict(job: Job, survey: LoadSurvey, loader: Loader) -> None:
     if loader.active:
         job.report.say(msg.LOADED(count=len(loader.active)))
     behind = loader.to_catch_up
