@@ -17,7 +17,7 @@ from asnutil.load.handshake import Ends
 from asnutil.load.journal import Checkpoint, LoadJournal, Note, Stage
 from asnutil.load.lanes import Outcomes
 from asnutil.load.survey import LoadSurvey
-from asnutil.load.tasks import Task, Work
+from asnutil.load.tasks import LoadAction, Task
 from asnutil.messages import Message, some
 from asnutil.messages import load as msg
 from asnutil.operate import restart
@@ -46,7 +46,7 @@ class Loader:
         self._topology, self._journal, self._clock = survey.topology, journal, clock
         self._limits, self._listener = limits, listener
         self._databases = {db.name: db for t in survey.tasks for db in (t.ends.capture.db, t.ends.apply.db)}
-        self.tasks = {task.name: task for task in survey.tasks if task.work != Work.NOTHING}
+        self.tasks = {task.name: task for task in survey.tasks if task.work != LoadAction.NOTHING}
         self._surveyed = {task.name: task.ends for task in survey.tasks}
         self.failed: set[str] = set()
         self.copied: dict[str, Checkpoint] = {}
@@ -105,12 +105,12 @@ class Loader:
 
     def note_requests(self) -> None:
         """Before the signals: Q Apply may have loaded a target by the time that the job is run again."""
-        asked = [task.ends for task in self.tasks.values() if task.work == Work.DELEGATE]
+        asked = [task.ends for task in self.tasks.values() if task.work == LoadAction.DELEGATE]
         self._journal.put(*((ends.subscription, Note(Stage.ASKED, ends.mark)) for ends in asked))
 
     def await_ways_back(self) -> None:
         """Until none would take the load to the source. A two-way subscription's stops only with the subscription."""
-        tasks = [task for task in self.tasks.values() if task.work != Work.FINISH]
+        tasks = [task for task in self.tasks.values() if task.work != LoadAction.FINISH]
         self._await(
             [task for task in tasks if not is_two_way(task.ends.subscription)],
             self._until_no_way_back,
@@ -195,7 +195,7 @@ class Loader:
         """In place of copy(), after Db2's utility. It read a live table, so only some counts can be shown wrong."""
         for task in list(self.tasks.values()):
             note = self._journal.get(task.ends.subscription)
-            if not task.route or task.work == Work.FINISH:
+            if not task.route or task.work == LoadAction.FINISH:
                 continue
             if not note or note.stage == Stage.ASKED:
                 self._fail(task.name, msg.DISTURBED(subname=task.name, reason="no STEP=START has prepared it"))
@@ -206,7 +206,7 @@ class Loader:
                 continue
             if at_source != task.rows:
                 self._listener.say(msg.COUNTS_DIFFER(subname=task.name, source=at_source, target=task.rows))
-            self.tasks[task.name] = task._replace(work=Work.RESUME)
+            self.tasks[task.name] = task._replace(work=LoadAction.RESUME)
             self.copied[task.name] = Checkpoint(task.rows, is_last=True)
             self.lsn = self.lsn or note.lsn
 
@@ -250,7 +250,7 @@ class Loader:
     # The result
 
     def outcome(self, task: Task) -> str:
-        if task.work == Work.NOTHING:
+        if task.work == LoadAction.NOTHING:
             return "unchanged"
         if task.name in self.failed:
             return "incomplete"

@@ -13,7 +13,7 @@ from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow, Risk
 from asnutil.load import handshake
 from asnutil.load.handshake import Ends
-from asnutil.load.tasks import Task, Work
+from asnutil.load.tasks import LoadAction, Task
 from asnutil.messages import Message, some
 from asnutil.messages import load as msg
 
@@ -22,7 +22,7 @@ def refusals(capture: QCapture, tasks: Sequence[Task]) -> Iterator[Message]:
     """Those that hold for a script too."""
     names, uncopied = {task.name for task in tasks}, _uncopied(capture, tasks)
     for task in tasks:
-        if task.work in (Work.NOTHING, Work.FINISH):
+        if task.work in (LoadAction.NOTHING, LoadAction.FINISH):
             continue
         reasons = [_shared(task, names), *(_without_load_phase(task, uncopied) if _has_no_phase(task) else ())]
         if task.ends.sent.subtype == Subtype.PEER_TO_PEER:

@@ -16,7 +16,7 @@ from asnutil.load.journal import Checkpoint, Note, Stage
 from asnutil.load.routes import Route, rows_in
 
 
-class Work(StrEnum):
+class LoadAction(StrEnum):
     COPY = "copy"
     RESUME = "go on"
     DELEGATE = "Q Apply loads"
@@ -26,7 +26,7 @@ class Work(StrEnum):
 
 class Task(NamedTuple):
     ends: Ends
-    work: Work
+    work: LoadAction
     rows: int  # its own, in the target
     route: Route | None  # None where Q Apply loads
     checkpoint: Checkpoint | None  # to resume from
@@ -38,12 +38,12 @@ class Task(NamedTuple):
 
     @property
     def copies(self) -> bool:
-        return self.work in (Work.COPY, Work.RESUME)
+        return self.work in (LoadAction.COPY, LoadAction.RESUME)
 
     @property
     def is_new(self) -> bool:
         """Whether it replaces what the target holds."""
-        return self.work in (Work.COPY, Work.DELEGATE)
+        return self.work in (LoadAction.COPY, LoadAction.DELEGATE)
 
 
 def task_for(topology: Topology, ends: Ends, request: Request, note: Note | None, reload: bool) -> Task:
@@ -64,7 +64,7 @@ def task_for(topology: Topology, ends: Ends, request: Request, note: Note | None
     if note and note.stage == Stage.CLOSED and reload:
         note = None
     checkpoint = _checkpoint(ends, note, rows) if note and route else None
-    return Task(ends, Work.RESUME if checkpoint else _work(ends, note, rows), rows, route, checkpoint, sharing)
+    return Task(ends, LoadAction.RESUME if checkpoint else _work(ends, note, rows), rows, route, checkpoint, sharing)
 
 
 def _checkpoint(ends: Ends, note: Note, rows: int) -> Checkpoint | None:
@@ -76,16 +76,16 @@ def _checkpoint(ends: Ends, note: Note, rows: int) -> Checkpoint | None:
     return note.checkpoint(rows) if is_kept and note.mark == ends.mark else None
 
 
-def _work(ends: Ends, note: Note | None, rows: int) -> Work:
+def _work(ends: Ends, note: Note | None, rows: int) -> LoadAction:
     is_automatic = ends.phase == LoadPhase.AUTOMATIC
     if is_automatic and _is_loading_itself(ends, note):
-        return Work.FINISH
+        return LoadAction.FINISH
     if note and note.stage in (Stage.COPIED, Stage.CLOSED) and _goes_on(ends, note):
         if note.stage == Stage.COPIED and ends.phase == LoadPhase.MANUAL:
-            return Work.FINISH
+            return LoadAction.FINISH
         if rows and not ends.applied.state.stopped:
-            return Work.NOTHING
-    return Work.DELEGATE if is_automatic else Work.COPY
+            return LoadAction.NOTHING
+    return LoadAction.DELEGATE if is_automatic else LoadAction.COPY
 
 
 def _goes_on(ends: Ends, note: Note) -> bool:
