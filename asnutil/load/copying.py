@@ -38,7 +38,7 @@ class Witness(Protocol):
     def committed(self, rows: int) -> None: ...
 
 
-class Copy:
+class TableCopy:
     def __init__(self, name: str, route: Route, resumed: Checkpoint | None, witness: Witness) -> None:
         """Unless it is resumed, it first deletes the subscription's rows from the target."""
         self.name, self.route, self._witness = name, route, witness

@@ -9,14 +9,14 @@ from threading import Event
 
 from asnutil.compare.workers import Worker, Workers
 from asnutil.db2.database import Database, SqlError
-from asnutil.load.copying import Batch, Batches, Copy, Reading
+from asnutil.load.copying import Batch, Batches, Reading, TableCopy
 from asnutil.messages import AsnError
 
-Outcomes = Generator[tuple[Copy, AsnError | None], None, None]
+Outcomes = Generator[tuple[TableCopy, AsnError | None], None, None]
 _AHEAD = 2  # batches
 
 
-def in_turn(copies: Sequence[Copy], connect: Callable[[str], Database]) -> Outcomes:
+def in_turn(copies: Sequence[TableCopy], connect: Callable[[str], Database]) -> Outcomes:
     """For a sandbox, where threads gain nothing and would make a rehearsal's order a matter of chance."""
     sources = {name: connect(name) for name in dict.fromkeys(copy.route.source_name for copy in copies)}
     targets = {name: connect(name) for name in dict.fromkeys(copy.route.target_name for copy in copies)}
@@ -25,14 +25,14 @@ def in_turn(copies: Sequence[Copy], connect: Callable[[str], Database]) -> Outco
         yield copy, _failure(partial(copy.run, read, targets[copy.route.target_name]))
 
 
-def in_lanes(copies: Sequence[Copy], connect: Callable[[str], Database], lanes: int) -> Outcomes:
+def in_lanes(copies: Sequence[TableCopy], connect: Callable[[str], Database], lanes: int) -> Outcomes:
     """As each ends."""
     every = [Workers(connect) for _ in range(lanes)]
     idle: SimpleQueue[Workers] = SimpleQueue()
     for workers in every:
         idle.put(workers)
 
-    def run(copy: Copy) -> None:
+    def run(copy: TableCopy) -> None:
         workers = idle.get()
         try:
             source, target = workers.source(copy.route.source_name), workers.target(copy.route.target_name)

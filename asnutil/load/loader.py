@@ -12,7 +12,7 @@ from asnutil.control.questions import is_two_way
 from asnutil.db2.plan import Plan
 from asnutil.db2.times import server_time
 from asnutil.load import handshake, objections
-from asnutil.load.copying import Copy
+from asnutil.load.copying import TableCopy
 from asnutil.load.handshake import Ends
 from asnutil.load.journal import Checkpoint, LoadJournal, Note, Stage
 from asnutil.load.lanes import Outcomes
@@ -172,7 +172,7 @@ class Loader:
 
     # The copy
 
-    def copy(self, run: Callable[[Sequence[Copy]], Outcomes]) -> None:
+    def copy(self, run: Callable[[Sequence[TableCopy]], Outcomes]) -> None:
         copies = [self._copy_of(task) for task in self._copying()]
         with closing(run(copies)) as outcomes:
             for copy, failure in outcomes:
@@ -181,10 +181,10 @@ class Loader:
                 else:
                     self._copied(self.tasks[copy.name], copy.checkpoint)
 
-    def _copy_of(self, task: Task) -> Copy:
+    def _copy_of(self, task: Task) -> TableCopy:
         note = self._journal.get(task.ends.subscription)
         assert task.route and note
-        return Copy(task.name, task.route, task.checkpoint, _Witness(task, note, self._journal, self._listener))
+        return TableCopy(task.name, task.route, task.checkpoint, _Witness(task, note, self._journal, self._listener))
 
     def _copied(self, task: Task, checkpoint: Checkpoint) -> None:
         self.copied[task.name] = checkpoint
