@@ -1,5 +1,5 @@
 from asnutil.asnclp.printing import gathering
-from asnutil.asnclp.printing.script import Script, printed
+from asnutil.asnclp.printing.script import PrintedScript, printed
 from asnutil.asnclp.values import MAX_SCRIPT
 from asnutil.batch.claims import claim_output
 from asnutil.batch.job import Job, Program
@@ -57,7 +57,7 @@ def _members(gathered: gathering.Gathered) -> list[Subscription]:
     return [member for group in gathered.groups for member in group]
 
 
-def _summarize(job: Job, script: Script) -> None:
+def _summarize(job: Job, script: PrintedScript) -> None:
     report, name = job.report, job.files.shown(job.parameters[OUTPUT])
     for gap in script.gaps[:_MOST_GAPS_SHOWN]:
         report.say((msg.LEFT_OUT if gap.left_out else msg.NOT_SAID)(subject=gap.subject, reason=gap.reason))

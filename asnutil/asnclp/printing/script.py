@@ -24,14 +24,14 @@ _HEADER = (
 _FORMATS = {MessageFormat.XML: "XML", MessageFormat.DELIMITED: "DELIMITED"}
 
 
-class Script(NamedTuple):
+class PrintedScript(NamedTuple):
     lines: list[str]
     queue_maps: list[QueueMap]  # those that it makes
     subscriptions: list[Subscription]
     gaps: list[Omission]
 
 
-def printed(gathered: Gathered, renamed: Mapping[str, str], *, waiting: bool = False) -> Script:
+def printed(gathered: Gathered, renamed: Mapping[str, str], *, waiting: bool = False) -> PrintedScript:
     """With `waiting`, no subscription starts by itself."""
     printer = _Printer(Renaming(renamed))
     for gap in gathered.gaps:
@@ -76,7 +76,7 @@ def _is_a_way_back(single: Subscription, ways: Mapping[tuple[object, object], st
 class _Printer:
     def __init__(self, rename: Renaming) -> None:
         self.rename, self._defaults = rename, Defaults()
-        self.script = Script(list(_HEADER), [], [], [])
+        self.script = PrintedScript(list(_HEADER), [], [], [])
         self._settings: dict[str, list[str]] = {}  # the SET commands that are in force
         self._unmade: set[str] = set()  # queue maps
 
