@@ -22,7 +22,7 @@ from asnutil.asnclp import (
     two_way,
 )
 from asnutil.asnclp.reader import Command
-from asnutil.asnclp.schemas import Script, Work
+from asnutil.asnclp.schemas import Script, ScriptSteps
 from asnutil.asnclp.session import Session
 from asnutil.control.sides import QAPP
 from asnutil.db2.plan import Risk, Step
@@ -62,7 +62,7 @@ ACTIONS: dict[str, Action] = {
 
 
 class Outcome(NamedTuple):
-    work: list[Work]  # in the order to run it. It holds only if no message is an error
+    work: list[ScriptSteps]  # in the order to run it. It holds only if no message is an error
     risks: list[Risk]
     messages: list[Message]
 
@@ -91,7 +91,7 @@ def interpret(state: Session, commands: Iterable[Command]) -> Outcome:
     return Outcome(work, risks, [*state.messages.values(), *conflicts])
 
 
-def _work(state: Session, conflicts: list[Message]) -> list[Work]:
+def _work(state: Session, conflicts: list[Message]) -> list[ScriptSteps]:
     changes: dict[Journal, list[Change]] = defaultdict(list)
     signals: dict[Script, list[Step]] = defaultdict(list)
     for schema in state.schemas.values():
@@ -105,4 +105,6 @@ def _work(state: Session, conflicts: list[Message]) -> list[Work]:
             signals[script] += steps
     # Q Apply's come first: a target must be there before Q Capture starts to send to it.
     scripts = sorted(state.scripts.values(), key=lambda script: script.side != QAPP)
-    return [Work(s, Steps(s.db, changes[s], s.ddl, signals[s], list(s.engines.values()), s.undo)) for s in scripts]
+    return [
+        ScriptSteps(s, Steps(s.db, changes[s], s.ddl, signals[s], list(s.engines.values()), s.undo)) for s in scripts
+    ]

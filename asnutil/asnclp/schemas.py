@@ -35,7 +35,7 @@ class Script(Journal):
         self.risks: list[Risk] = []
 
 
-class Work(NamedTuple):
+class ScriptSteps(NamedTuple):
     """What goes into one SQL script."""
 
     script: Script

@@ -2,7 +2,7 @@ import re
 from collections.abc import Collection
 from functools import cache, partial
 
-from asnutil.asnclp.schemas import Work
+from asnutil.asnclp.schemas import ScriptSteps
 from asnutil.asnclp.session import Listing, Login, Session, Settings
 from asnutil.batch.deliver import Delivery, deliver, permit, show_plan
 from asnutil.batch.job import Job, Program
@@ -92,7 +92,7 @@ def _show(job: Job, listings: list[Listing]) -> list[dict[str, object]]:
     return [listing._asdict() for listing in listings]
 
 
-def _delivery(job: Job, outputs: Outputs, work: Work, run_now: bool) -> Delivery:
+def _delivery(job: Job, outputs: Outputs, work: ScriptSteps, run_now: bool) -> Delivery:
     db, name = work.script.db, outputs.name("SQL")
     job.report.line()
     job.report.say((msg.HEADING if any(work.steps) else msg.NOTHING_TO_DO)(script=name, db=db.name))
