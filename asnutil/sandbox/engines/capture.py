@@ -15,7 +15,7 @@ from asnutil.sandbox import log
 from asnutil.sandbox.engines import publishing, signals
 from asnutil.sandbox.engines.engine import BATCH, MILLISECOND, StandIn, StartOptions, count, local_stamp, lsn
 from asnutil.sandbox.engines.sources import StartedSource, Unfit, selected
-from asnutil.sandbox.engines.store import QueuedMessage, Stage, queue_name
+from asnutil.sandbox.engines.store import QueuedMessage, Transit, queue_name
 
 END_OF_LOG = 2**128 - 1
 
@@ -87,7 +87,7 @@ class Capture(StandIn):
         rows = self.select("SENDQUEUES")
         kept = set() if anew else {row["SENDQ"] for row in rows}
         for sendq in self.queues.keys() - kept:
-            self.store.remove(self.queues.pop(sendq).queue, place=Stage.UNSENT)
+            self.store.remove(self.queues.pop(sendq).queue, place=Transit.UNSENT)
         for row in rows:
             self.read_queue(row).active = False
             if row["STATE"] == "A" or self.memory.settings.get("STARTALLQ") == "Y":
@@ -161,7 +161,7 @@ class Capture(StandIn):
             return 0
         queue.sequence += 1
         body |= {"series": queue.series, "sequence": queue.sequence, "sender": self.address[1:]}
-        place = self.store.place_for(queue.queue) if queue.active else Stage.UNSENT
+        place = self.store.place_for(queue.queue) if queue.active else Transit.UNSENT
         queue.put_at = self.store.put(queue.queue, QueuedMessage(self.now, queue.level, kind, body), place)
         count(queue.counts, "MQ_MESSAGES", queue.active)
         return queue.put_at
@@ -297,7 +297,7 @@ class Capture(StandIn):
                 CURRENT_SEQ=lsn(queue.read),
                 RESTART_SEQ=lsn(queue.read + 1),
                 RESTART_MAXCMTSEQ=lsn(queue.sent),
-                XMITQDEPTH=self.store.depth(queue.queue, Stage.HELD),
+                XMITQDEPTH=self.store.depth(queue.queue, Transit.HELD),
                 **{"MQ_MESSAGES": 0, **queue.counts},
             )
             queue.counts = {}

@@ -36,7 +36,7 @@ class EngineId(NamedTuple):
         return f"{'Q Capture' if self.side == 'QCAP' else 'Q Apply'} {self.schema} on {self.server}"
 
 
-class Stage(IntEnum):
+class Transit(IntEnum):
     ARRIVED = 0
     HELD = 1  # on the transmission queue of a channel that is down
     UNSENT = 2  # read from the log for a send queue that is stopped
@@ -126,7 +126,7 @@ class Store:
 
     # Messages
 
-    def put(self, queue: str, message: QueuedMessage, place: Stage = Stage.ARRIVED) -> int:
+    def put(self, queue: str, message: QueuedMessage, place: Transit = Transit.ARRIVED) -> int:
         """The number that it gets, which is above that of every message before it."""
         number = max(message.number, (self._value("SELECT seq FROM sqlite_sequence") or 0) + 1)
         record = (number, queue, int(place), message.level, message.kind, encode(message.body))
@@ -150,17 +150,17 @@ class Store:
         sql = "SELECT max(number) FROM messages WHERE queue = ? AND place = 0 AND kind = ?"
         return self._value(sql, queue, kind) or 0
 
-    def depth(self, queue: str, place: Stage = Stage.ARRIVED) -> int:
+    def depth(self, queue: str, place: Transit = Transit.ARRIVED) -> int:
         return int(self._value("SELECT count(*) FROM messages WHERE queue = ? AND place = ?", queue, int(place)))
 
-    def remove(self, queue: str, through: int = 2**63 - 1, place: Stage = Stage.ARRIVED) -> int:
+    def remove(self, queue: str, through: int = 2**63 - 1, place: Transit = Transit.ARRIVED) -> int:
         chosen, values = "FROM messages WHERE queue = ? AND place = ? AND number <= ?", (queue, int(place), through)
         self._run(f"DELETE FROM rows WHERE message IN (SELECT number {chosen})", values)
         return self._run(f"DELETE {chosen}", values).rowcount
 
     def send_unsent(self, queue: str, level: str) -> None:
         sql = "UPDATE messages SET place = ?, level = ? WHERE queue = ? AND place = ?"
-        self._run(sql, (int(self.place_for(queue)), level, queue, int(Stage.UNSENT)))
+        self._run(sql, (int(self.place_for(queue)), level, queue, int(Transit.UNSENT)))
 
     # Channels
 
@@ -169,12 +169,12 @@ class Store:
 
     def channels(self) -> list[Channel]:
         rows = self._run("SELECT sendq, queue, held FROM channels ORDER BY sendq, queue").fetchall()
-        return [Channel(sendq, q, bool(held), self.depth(q, Stage.HELD), self.depth(q)) for sendq, q, held in rows]
+        return [Channel(sendq, q, bool(held), self.depth(q, Transit.HELD), self.depth(q)) for sendq, q, held in rows]
 
-    def place_for(self, queue: str) -> Stage:
-        return Stage.HELD if self._value("SELECT max(held) FROM channels WHERE queue = ?", queue) else Stage.ARRIVED
+    def place_for(self, queue: str) -> Transit:
+        return Transit.HELD if self._value("SELECT max(held) FROM channels WHERE queue = ?", queue) else Transit.ARRIVED
 
     def hold(self, queue: str, held: bool) -> None:
         self._run("UPDATE channels SET held = ? WHERE queue = ?", (held, queue))
         if not held:
-            self._run("UPDATE messages SET place = 0 WHERE queue = ? AND place = ?", (queue, int(Stage.HELD)))
+            self._run("UPDATE messages SET place = 0 WHERE queue = ? AND place = ?", (queue, int(Transit.HELD)))

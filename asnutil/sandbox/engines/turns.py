@@ -20,7 +20,7 @@ from asnutil.sandbox.database import SandboxDatabase
 from asnutil.sandbox.engines.apply import Apply
 from asnutil.sandbox.engines.capture import Capture
 from asnutil.sandbox.engines.engine import BATCH, StandIn, StartOptions, Surroundings
-from asnutil.sandbox.engines.store import Channel, EngineId, Stage, Store
+from asnutil.sandbox.engines.store import Channel, EngineId, Store, Transit
 
 _DEFAULTS = StartOptions()
 _MAX_ROUNDS = 50
@@ -174,7 +174,7 @@ class Engines:
     def lose(self, sendq: str) -> int:
         """Empty the queue at both ends of its channel. The number of messages lost."""
         with self.store.atomic():
-            places = (Stage.ARRIVED, Stage.HELD)
+            places = (Transit.ARRIVED, Transit.HELD)
             return sum(self.store.remove(c.queue, place=place) for c in self.channels(sendq) for place in places)
 
     def get(self, sendq: str) -> Iterator[str]:
