@@ -21,7 +21,7 @@ from asnutil.messages import AsnError, Message
 from asnutil.messages import asnclp as msg
 
 
-class Start(NamedTuple):
+class ComingStart(NamedTuple):
     """A subscription in one direction that is about to start."""
 
     capture: CaptureSchema
@@ -86,12 +86,12 @@ def loads_onto_sources(session: Session, stored: Topology) -> Iterator[Risk]:
             yield Risk(Allow.TWOWAY, refusal)
 
 
-def _loads(session: Session) -> Iterator[Start]:
+def _loads(session: Session) -> Iterator[ComingStart]:
     for capture in _schemas(session, QCAP):
         for half in map(capture.halves.require, sorted(_about_to_start(capture))):
             is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
             if is_one_way and half.load_phase == LoadPhase.AUTOMATIC and (db := _target_db(session, half)):
-                yield Start(capture, half, db)
+                yield ComingStart(capture, half, db)
 
 
 def echoes(session: Session, stored: Topology) -> Iterator[Risk]:
@@ -99,7 +99,7 @@ def echoes(session: Session, stored: Topology) -> Iterator[Risk]:
     for capture in _schemas(session, QCAP):
         for half in map(capture.halves.require, sorted(_signalled_to_start(capture))):
             if _may_echo(half) and (db := _target_db(session, half)):
-                ways = _stored_ways_back(session, stored, Start(capture, half, db))
+                ways = _stored_ways_back(session, stored, ComingStart(capture, half, db))
                 if running := [way.name for way in ways if not _is_stopping(session, way)]:
                     yield Risk(Allow.TWOWAY, msg.ECHO(name=half.name, back=running[0]))
 
@@ -149,7 +149,7 @@ def _leads_to(half: CaptureHalf, db: Database) -> bool:
     return half.target_alias == db.name or (db.platform == "zos" and half.target_server == db.server)
 
 
-def _stored_ways_back(session: Session, stored: Topology, start: Start) -> list[Subscription]:
+def _stored_ways_back(session: Session, stored: Topology, start: ComingStart) -> list[Subscription]:
     found = questions.ways_between(stored, (start.target_db, start.half.target), (start.capture.db, start.half.source))
     return [way for way in found if questions.is_started(way) and not _is_dropped(session, way)]
 
@@ -160,7 +160,7 @@ def _is_dropped(session: Session, way: Subscription) -> bool:
     return schema is not None and (not schema.stored or (way.name,) in schema.halves.removed)
 
 
-def _planned_ways_back(session: Session, start: Start) -> list[str]:
+def _planned_ways_back(session: Session, start: ComingStart) -> list[str]:
     found = []
     for capture in _schemas(session, QCAP):
         if same_server(capture.db, start.target_db) and capture.halves.is_read:
