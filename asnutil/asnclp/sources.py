@@ -18,7 +18,7 @@ from asnutil.db2.sql import qualified
 from asnutil.definitions import shapes
 from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.shapes import Shape
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from asnutil.messages import asnclp as msg
 
 _NOT_USER_DATA = re.compile(r"(SYSIBM\w*|SYSCAT|SYSSTAT|SYSTOOLS|SYSPROC|SYSACCEL)\..*|.*\.IBM(QREP|SNAP)_\w+")
@@ -133,10 +133,10 @@ def _key_columns(item: Command) -> list[Command]:
     return [column for clause in item.each("keys") for column in clause.each("key")]
 
 
-def target(session: Session, apply: ApplySchema, item: Command, source: Table) -> Target:
+def target(session: Session, apply: ApplySchema, item: Command, source: Table) -> WantedTarget:
     database, *space = item.all("database") or ("",)
     *owner, index = next((clause.get("key_index") for clause in item.each("keys")), None) or [""]
-    return Target(
+    return WantedTarget(
         _target_key(session, apply, item, source),
         exists=item.has("exist"),
         placement=Placement(database, item.get("tablespace") or "".join(space)),

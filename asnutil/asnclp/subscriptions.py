@@ -13,7 +13,7 @@ from asnutil.db2.model import Table
 from asnutil.definitions import halves, subscribing
 from asnutil.definitions.routes import Route, routes
 from asnutil.definitions.subscribing import Names
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
@@ -67,7 +67,9 @@ def _is_own_target(item: Item, route: Route, table: Table) -> bool:
     return in_one_database and bool(route.apply.halves.find(recvq=route.recvq, target=table.key))
 
 
-def _check_item(session: Session, route: Route, item: Command, source: Table, target: Target, values: Record) -> None:
+def _check_item(
+    session: Session, route: Route, item: Command, source: Table, target: WantedTarget, values: Record
+) -> None:
     if item.has("srcparts"):
         refuse_partitions(route, source, route.apply.catalog.table(target.key), values)
     conditions.check(session, route.capture.db, source, values)

@@ -17,7 +17,7 @@ from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Shape
 from asnutil.definitions.subscribing import Names
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
@@ -126,7 +126,7 @@ def _shapes(session: Session, ways: Ways, copies: dict[Node, Key]) -> dict[Node,
         if copy:
             targets.check_columns(found[first], copy, session.say)
         found[first] = shapes.keyed(found[first], session.say, copy)
-        copy = copy or targets.create(route.apply, found[first], Target(copies[node]))
+        copy = copy or targets.create(route.apply, found[first], WantedTarget(copies[node]))
         found[node] = shapes.shape(copy)._replace(key=found[first].key)
         targets.check_columns(found[node], source, session.say)
     return found

@@ -16,7 +16,7 @@ from asnutil.definitions.draft import ApplyDraft, CaptureDraft, Journal
 from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.routes import Route
 from asnutil.definitions.shapes import Say, Shape
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from asnutil.messages import AsnError
 from asnutil.messages import asnclp as msg
 
@@ -50,7 +50,7 @@ class Names:
                 yield name
 
 
-def subscribe(route: Route, name: str, shape: Shape, wanted: Target, values: Record, say: Say) -> None:
+def subscribe(route: Route, name: str, shape: Shape, wanted: WantedTarget, values: Record, say: Say) -> None:
     """Put a subscription in one direction into both drafts. `values` are its options, by IBM's names."""
     check_apart(route, shape.source, wanted.key)
     shape, target = _target(route, name, shape, wanted, say)
@@ -96,7 +96,7 @@ def _check_only_writer(route: Route, name: str, target: Table) -> None:
         refuse(target, f"{writers[0].name} fills it too, and a load would delete its rows; give HAS LOAD PHASE N or E")
 
 
-def _target(route: Route, name: str, shape: Shape, wanted: Target, say: Say) -> tuple[Shape, Table]:
+def _target(route: Route, name: str, shape: Shape, wanted: WantedTarget, say: Say) -> tuple[Shape, Table]:
     """The shape with its key, and the table as it will be."""
     apply = route.apply
     if not wanted.exists and not apply.catalog.table(wanted.key):

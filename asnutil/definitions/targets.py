@@ -23,7 +23,7 @@ _NO_TEXT_DEFAULT = (*LOBS, "BINARY", "VARBINARY")  # z/OS refuses one, even if i
 _PORTABLE_DEFAULT = re.compile(r"-?\d+(\.\d*)?|'([^']|'')*'|CURRENT (DATE|TIME|TIMESTAMP)")
 
 
-class Target(NamedTuple):
+class WantedTarget(NamedTuple):
     """The table that a subscription is to fill. Db2 or asnutil chooses what is left empty."""
 
     key: Key
@@ -101,7 +101,7 @@ def _fixed(kind: DataType) -> DataType:
     return kind._replace(name="CHAR") if kind == CCD_COLUMNS[0].type else kind
 
 
-def check_storage(shape: Shape, table: Table, wanted: Target) -> None:
+def check_storage(shape: Shape, table: Table, wanted: WantedTarget) -> None:
     """A table that is there is not changed, so what was said of its place and its index must be so."""
     reasons = []
     database, tablespace = wanted.placement.database, wanted.placement.tablespace
@@ -113,7 +113,7 @@ def check_storage(shape: Shape, table: Table, wanted: Target) -> None:
     refuse(table, *reasons)
 
 
-def _has_the_index(shape: Shape, table: Table, wanted: Target) -> bool:
+def _has_the_index(shape: Shape, table: Table, wanted: WantedTarget) -> bool:
     named = [index for index in table.indexes if wanted.index_name in ("", index.name)]
     in_order = any((index.columns, index.descending) == (shape.target_key, wanted.descending) for index in named)
     return in_order and wanted.index_owner in ("", table.schema)
@@ -138,7 +138,7 @@ def _copy(column: Column, name: str) -> Column:
     return column
 
 
-def create(apply: ApplyDraft, shape: Shape, wanted: Target) -> Table:
+def create(apply: ApplyDraft, shape: Shape, wanted: WantedTarget) -> Table:
     """Plan the table, with an index on the shape's key. It is unique, unless the table keeps every change."""
     server, placement = apply.catalog, wanted.placement
     table = designed(shape, wanted.key)

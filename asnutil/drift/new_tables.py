@@ -16,7 +16,7 @@ from asnutil.db2.order import parents_first
 from asnutil.definitions import shapes, subscribing
 from asnutil.definitions.routes import Route
 from asnutil.definitions.subscribing import Names
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from asnutil.drift.drafts import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.messages import REFUSED, AsnError, some
 from asnutil.messages import findings as findings_msg
@@ -44,7 +44,7 @@ class Newcomer(NamedTuple):
     queue_map: QueueMap
     apply: QApply
     style: Style
-    target: Target
+    target: WantedTarget
 
 
 def subscribe_all(work: ReleaseDraft) -> None:
@@ -87,7 +87,7 @@ def _subscribe_one(work: ReleaseDraft, source: SourceDraft, names: Names, newcom
     values = {**dict(style.values), "STATE": State.INACTIVE if style.on_standby else State.NEW}
     existing = route.apply.catalog.table(target.key)
     if existing:
-        target = Target(target.key, exists=True)
+        target = WantedTarget(target.key, exists=True)
         if target.key not in route.apply.catalog.planned:
             _check_existing(work, route, newcomer, existing)
     name = names.subscription(route, table, target.key)
@@ -155,7 +155,7 @@ class Neighbourhood:
             raise LeftToDba(f"its neighbours {style.obstacle}", _BY_HAND)
         self._maps_of[table.key].add(queue_map)
         assert queue_map.apply
-        target = Target((style.owner, style.prefix + table.name + style.suffix), placement=placement)
+        target = WantedTarget((style.owner, style.prefix + table.name + style.suffix), placement=placement)
         return Newcomer(table, queue_map, queue_map.apply, style, target)
 
     def _queue_map(self, table: Table, relatives: Sequence[Key]) -> QueueMap:

@@ -10,7 +10,7 @@ from asnutil.definitions import shapes, subscribing
 from asnutil.definitions.draft import Draft
 from asnutil.definitions.planned_catalog import PlannedCatalog
 from asnutil.definitions.routes import Route
-from asnutil.definitions.targets import Target
+from asnutil.definitions.targets import WantedTarget
 from tests.support.rehearsal import Rehearsal
 
 WIDTH = 120  # more columns than one INSERT takes
@@ -36,7 +36,9 @@ def subscribed(db):
     apply.define(apply.queues, ReceiveEnd("M", "Q", "Q", "A", db.server, db.name, "ASN"))
     route, source = Route("M", capture, apply), catalog.existing(("A", "T"))
     name = subscribing.Names().subscription(route, source, ("B", "T"))
-    subscribing.subscribe(route, name, shapes.shape(source), Target(("B", "T")), {"ERROR_ACTION": "D"}, pytest.fail)
+    subscribing.subscribe(
+        route, name, shapes.shape(source), WantedTarget(("B", "T")), {"ERROR_ACTION": "D"}, pytest.fail
+    )
     return route
 
 
