@@ -24,7 +24,7 @@ from asnutil.programs.shared.comparing import Work, output_name, working
 from asnutil.repair import risks
 from asnutil.repair.fixes import TableRepair
 from asnutil.repair.plans import Repair, planned
-from asnutil.repair.targets import Target
+from asnutil.repair.targets import RepairTarget
 
 COMMIT_COUNT = Keyword("COMMIT_COUNT", "n", number(1), "the keys that one unit of work repairs", default="500")
 _ACTIONS = ("insert", "update", "delete")
@@ -85,7 +85,7 @@ def _difference_table(job: Job, work: Work) -> DiffTable | None:
     return table
 
 
-def _targets(job: Job, work: Work) -> list[Target]:
+def _targets(job: Job, work: Work) -> list[RepairTarget]:
     """Before any row is read, so that a table that cannot be repaired is not compared either."""
     servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
     if len(servers) > 1:
@@ -93,11 +93,11 @@ def _targets(job: Job, work: Work) -> list[Target]:
     targets = []
     for request in work.requests:
         with job.report.attempt():
-            targets.append(Target(work.comparer.pair(request)))
+            targets.append(RepairTarget(work.comparer.pair(request)))
     return targets
 
 
-def _recorded(job: Job, work: Work, targets: list[Target], table: DiffTable) -> dict[Target, Listed]:
+def _recorded(job: Job, work: Work, targets: list[RepairTarget], table: DiffTable) -> dict[RepairTarget, Listed]:
     listed = {}
     for target in targets:
         with job.report.attempt():
@@ -109,7 +109,7 @@ def _recorded(job: Job, work: Work, targets: list[Target], table: DiffTable) -> 
     return listed
 
 
-def _found(job: Job, work: Work, targets: list[Target], sizes: risks.Sizes) -> dict[Target, Listed]:
+def _found(job: Job, work: Work, targets: list[RepairTarget], sizes: risks.Sizes) -> dict[RepairTarget, Listed]:
     named = {target.pair.name: target for target in targets}
     listed = {target: Listed({}) for target in targets}
     for event in work.compare([target.pair.request for target in targets], resumable=False):
@@ -123,7 +123,7 @@ def _found(job: Job, work: Work, targets: list[Target], sizes: risks.Sizes) -> d
     return listed
 
 
-def _read_again(job: Job, work: Work, listed: dict[Target, Listed]) -> list[TableRepair]:
+def _read_again(job: Job, work: Work, listed: dict[RepairTarget, Listed]) -> list[TableRepair]:
     tables = []
     for target, found in listed.items():
         with job.report.attempt():
@@ -161,7 +161,7 @@ def _show(report: Report, tables: Sequence[TableRepair], repair: Repair) -> None
 
 
 def _say_if_equal(
-    report: Report, tables: Sequence[TableRepair], listed: dict[Target, Listed], recorded: DiffTable | None
+    report: Report, tables: Sequence[TableRepair], listed: dict[RepairTarget, Listed], recorded: DiffTable | None
 ) -> None:
     if not any(table.fixes or table.left or listed[table.target].doubt for table in tables):
         among = f" among the keys that {recorded.table} lists" if recorded else ""

@@ -12,7 +12,7 @@ from asnutil.db2.tokens import tokens
 from asnutil.db2.values import Value, Values, fetched, form_of, plain, unpadded
 from asnutil.messages import AsnError
 from asnutil.repair.fixes import Fix
-from asnutil.repair.targets import Target, reader
+from asnutil.repair.targets import RepairTarget, reader
 
 FEWER, MORE = -1, 1
 
@@ -72,7 +72,7 @@ class Constraints:
         self._db = db
         self._nulls_distinct = catalog.nulls_distinct(db, catalog.selection_of(tables))
         self._demands: dict[Key, dict[Columns, list[_Demand]]] = {}
-        self._fillers: dict[Target, dict[str, Value]] = defaultdict(dict)
+        self._fillers: dict[RepairTarget, dict[str, Value]] = defaultdict(dict)
         self._rows: dict[Slot, int] = {}
         self.unread: dict[Columns, str] = {}  # and why
         self._keys: dict[Key, list[ForeignKey]] = defaultdict(list)
@@ -94,7 +94,7 @@ class Constraints:
                     effect.rules.extend(_rules(demands, Slot(columns, values), rows))
         return effect
 
-    def _demands_on(self, target: Target) -> dict[Columns, list[_Demand]]:
+    def _demands_on(self, target: RepairTarget) -> dict[Columns, list[_Demand]]:
         table = target.table_key
         if table not in self._demands:
             found = self._demands[table] = defaultdict(list)
@@ -113,7 +113,7 @@ class Constraints:
                     found[parent].append(_Demand(FEWER, child, 0, 0, _why_children_matter(key)))
         return self._demands[table]
 
-    def _values(self, target: Target, columns: Columns, rows: Iterable[Values]) -> Iterator[Values]:
+    def _values(self, target: RepairTarget, columns: Columns, rows: Iterable[Values]) -> Iterator[Values]:
         """Nothing for a row in which Db2 makes one of them."""
         for row in rows:
             values = []
@@ -126,7 +126,7 @@ class Constraints:
             if len(values) == len(columns.names):
                 yield _comparable(values)
 
-    def _knows_filler(self, target: Target, column: Column) -> bool:
+    def _knows_filler(self, target: RepairTarget, column: Column) -> bool:
         """Whether it is certain what a new row gets in a column that the source does not give."""
         fillers, constant = self._fillers[target], target.pair.request.constants.get(column.name)
         if column.name not in fillers:

@@ -9,7 +9,7 @@ from asnutil.compare.recheck import Images, image
 from asnutil.db2.model import Column, dotted
 from asnutil.db2.plan import Step
 from asnutil.db2.values import Value, Values, fits, stored, unpadded
-from asnutil.repair.targets import Target, Unrepairable
+from asnutil.repair.targets import RepairTarget, Unrepairable
 
 _MOST_UNITED = 25  # each has its subqueries, and z/OS takes 225 tables in a statement
 _SUBSTITUTED = "a value holds a substitution character, so its true content is not known"
@@ -19,7 +19,7 @@ RowsByKey = dict[Values, list[Values]]
 class Fix(NamedTuple):
     """The rows of one key, as the target stores them. It is never split between units of work."""
 
-    target: Target
+    target: RepairTarget
     key: Values
     before: tuple[Values, ...]
     after: tuple[Values, ...]
@@ -54,7 +54,7 @@ class Fix(NamedTuple):
 
 
 class TableRepair:
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: RepairTarget) -> None:
         self.target, self.pair = target, target.pair
         self.fixes: list[Fix] = []
         self.left: dict[str, list[Values]] = defaultdict(list)  # by reason, the keys that stay different

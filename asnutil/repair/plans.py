@@ -14,7 +14,7 @@ from asnutil.db2.times import ServerTime, shown, sql_time
 from asnutil.repair.constraints import Constraints
 from asnutil.repair.fixes import Fix, TableRepair
 from asnutil.repair.order import ordered
-from asnutil.repair.targets import Target
+from asnutil.repair.targets import RepairTarget
 
 FRESH_FOR = timedelta(days=1)
 _UNTOUCHED = "A row that has changed since is left alone."
@@ -22,7 +22,7 @@ _UNTOUCHED = "A row that has changed since is left alone."
 
 class Repair(NamedTuple):
     plan: Plan
-    statements: Mapping[Target, Counter[str]]  # by action
+    statements: Mapping[RepairTarget, Counter[str]]  # by action
 
 
 class _Conditions(NamedTuple):
@@ -44,7 +44,7 @@ def planned(tables: Sequence[TableRepair], read_at: ServerTime, commit_count: in
     """Fixes that have no order move to their table's `left`. `read_at` is the target's time before they were read."""
     db, source = tables[0].target.db, tables[0].pair.source.db
     units = _units(_in_order(tables), commit_count)
-    statements: dict[Target, Counter[str]] = defaultdict(Counter)
+    statements: dict[RepairTarget, Counter[str]] = defaultdict(Counter)
     for fix in (fix for unit in units for fix in unit):
         statements[fix.target].update(step.action for step in fix.steps())
     if not units:
@@ -87,7 +87,7 @@ def _units(groups: Iterable[list[Fix]], commit_count: int) -> list[list[Fix]]:
     return units
 
 
-def _steps(units: Iterable[list[Fix]], conditions: Mapping[Target, _Conditions]) -> Iterator[Step]:
+def _steps(units: Iterable[list[Fix]], conditions: Mapping[RepairTarget, _Conditions]) -> Iterator[Step]:
     """The guard stands before each commit too, so that a unit which went stale midway is rolled back whole."""
     guards = {target: guard(target.db.server, its.whole) for target, its in conditions.items()}
     yield from dict.fromkeys(guards.values())
@@ -106,14 +106,14 @@ def _conditional(fix: Fix, conditions: _Conditions) -> list[Step]:
     return steps
 
 
-def _where_it_belongs(target: Target) -> _Conditions:
+def _where_it_belongs(target: RepairTarget) -> _Conditions:
     """For an undo, which never goes stale."""
     subscription, server = target.pair.request.subscription, [on_server(target.db.server)]
     apply = subscription.queue_map.apply if subscription else None
     return _Conditions(identity(apply.control) if apply else server, server)
 
 
-def _while_fresh(target: Target, read_at: ServerTime) -> _Conditions:
+def _while_fresh(target: RepairTarget, read_at: ServerTime) -> _Conditions:
     in_time = f"CURRENT TIMESTAMP - CURRENT TIMEZONE < {sql_time(read_at.utc + FRESH_FOR)}"
     subscription, tableless = target.pair.request.subscription, [on_server(target.db.server), in_time]
     if not subscription or not subscription.queue_map.apply:

@@ -10,12 +10,12 @@ from asnutil.control.topology import Topology
 from asnutil.db2.plan import Allow, Risk
 from asnutil.messages import Message, some
 from asnutil.messages import repair as msg
-from asnutil.repair.targets import Target
+from asnutil.repair.targets import RepairTarget
 
 FEW_DELETES = 100
 
 
-def of_replication(topology: Topology, targets: Iterable[Target]) -> Iterator[Risk]:
+def of_replication(topology: Topology, targets: Iterable[RepairTarget]) -> Iterator[Risk]:
     """As the topology has it, which may be newer than the targets."""
     stopped = defaultdict(list)
     for target in targets:
@@ -36,13 +36,13 @@ def _as_it_is(topology: Topology, subscription: Subscription | None) -> Subscrip
     return topology.subscription(capture, half) if half else None
 
 
-def _why_stopped(target: Target, subscription: Subscription | None) -> str:
+def _why_stopped(target: RepairTarget, subscription: Subscription | None) -> str:
     if subscription:
         return progress.why_not_flowing(subscription)
     return "it is no longer defined" if target.pair.request.subscription else "two queries have no subscription"
 
 
-def _why_two_way(topology: Topology, target: Target, subscription: Subscription | None) -> str:
+def _why_two_way(topology: Topology, target: RepairTarget, subscription: Subscription | None) -> str:
     if subscription and questions.is_two_way(subscription):
         return "the subscription is bidirectional or peer-to-peer"
     if target.table.kind != "T":
@@ -54,7 +54,7 @@ def _why_two_way(topology: Topology, target: Target, subscription: Subscription 
     return f"its changes are sent back by {some(started)}" if started else ""
 
 
-def _ways_back_of_query(topology: Topology, target: Target) -> list[Subscription]:
+def _ways_back_of_query(topology: Topology, target: RepairTarget) -> list[Subscription]:
     start, source = (target.db, target.table_key), target.pair.source
     readers = [reader for reader in questions.readers(topology, *start) if not reader.queue_map.publishes]
     if not source.table or source.table.kind != "T":  # a join or a view may read any table
@@ -63,7 +63,7 @@ def _ways_back_of_query(topology: Topology, target: Target) -> list[Subscription
     return back or [reader for reader in readers if questions.is_two_way(reader)]
 
 
-def blind_spots(topology: Topology, targets: Iterable[Target]) -> list[Message]:
+def blind_spots(topology: Topology, targets: Iterable[RepairTarget]) -> list[Message]:
     """What could not be read, and may hold a way back or another writer."""
     unread = {}
     for target in targets:
@@ -81,7 +81,7 @@ class Sizes:
     def __init__(self) -> None:
         self._rows: dict[Pair, tuple[int, int]] = {}
 
-    def of_deletes(self, statements: Mapping[Target, Mapping[str, int]]) -> Iterator[Risk]:
+    def of_deletes(self, statements: Mapping[RepairTarget, Mapping[str, int]]) -> Iterator[Risk]:
         for target, counts in statements.items():
             if counts.get("delete"):
                 yield from self.of_table(target.pair, counts["delete"])
@@ -104,7 +104,7 @@ def _count(operand: Operand) -> int:
     return int(count)
 
 
-def side_effects(target: Target, statements: Mapping[str, int]) -> Iterator[Message]:
+def side_effects(target: RepairTarget, statements: Mapping[str, int]) -> Iterator[Message]:
     """Where the repaired table is not quite what Q Apply would have made it."""
     request, about = target.pair.request, {"pair": target.pair.name, "table": target.table}
     if statements and (triggers := target.db.catalog.triggers.get(target.table_key)):

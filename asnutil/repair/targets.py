@@ -34,7 +34,7 @@ def reader(db: Worker, table: Table, names: Sequence[str], key: Sequence[int], c
     return Pair(Request(str(table), place, place), db, db)
 
 
-class Target:
+class RepairTarget:
     """A stored row has all of `columns`. One that comes from the source has only the first `width`, the compared."""
 
     def __init__(self, pair: Pair) -> None:
