@@ -62,7 +62,7 @@ class Definition(NamedTuple):
     reference: str = ""  # where it was read from, if it is not built in
 
 
-class ValueChange(NamedTuple):
+class LevelValueChange(NamedTuple):
     level: Level
     table: str
     column: str
@@ -130,10 +130,12 @@ def familiar_names(component: str, platform: Platform) -> frozenset[str]:
     return frozenset(names)
 
 
-def value_changes(kind: str, platform: Platform, above: Level, up_to: Level) -> list[ValueChange]:
+def value_changes(kind: str, platform: Platform, above: Level, up_to: Level) -> list[LevelValueChange]:
     """Those of one kind in data/changes.txt that the levels in this range bring."""
     return [
-        ValueChange(change.level, change.table, change.column, None if change.old == "*" else change.old, change.new)
+        LevelValueChange(
+            change.level, change.table, change.column, None if change.old == "*" else change.old, change.new
+        )
         for change in _changes(platform)
         if change.kind == kind and above < change.level <= up_to
     ]
