@@ -14,7 +14,7 @@ from typing import TypeVar
 from asnutil.compare.checksums import checksum
 from asnutil.compare.hashes import MD5, Hash
 from asnutil.compare.queries import where
-from asnutil.compare.requests import Place, Request
+from asnutil.compare.requests import QuerySide, Request
 from asnutil.compare.workers import Worker
 from asnutil.db2.database import Row, SqlError, read
 from asnutil.db2.model import LOBS, Column, DataType, Table
@@ -54,7 +54,7 @@ def any_of(conditions: Iterable[str]) -> str:
 class Operand:
     """The source or the target of a comparison."""
 
-    def __init__(self, role: str, db: Worker, place: Place) -> None:
+    def __init__(self, role: str, db: Worker, place: QuerySide) -> None:
         self.role, self.db, self.query = role, db, place.query
         self.fetched = 0
         self._with = f"WITH {self.query.common_tables} " if self.query.common_tables else ""

@@ -27,7 +27,7 @@ _SOURCE_ROW = "ASNUTIL_SOURCE"  # so that no table of a subselect can capture a 
 _NOT_DELETED = "IBMSNAP_OPERATION <> 'D'"  # a CCD table keeps a deleted row, marked as such
 
 
-class Place(NamedTuple):
+class QuerySide(NamedTuple):
     server: str
     query: RowQuery
     table: Table | None = None  # the query's origin, if the catalog has been read already
@@ -35,8 +35,8 @@ class Place(NamedTuple):
 
 class Request(NamedTuple):
     name: str
-    source: Place
-    target: Place
+    source: QuerySide
+    target: QuerySide
     subscription: Subscription | None = None
     left_out: tuple[str, ...] = ()  # target columns that the source row does not decide
     ignored: tuple[str, ...] = ()  # target columns that it decides, and that IGNORE= names
@@ -82,8 +82,8 @@ def _request(topology: Topology, tables: catalogs.SubscribedTables, ignored: Ign
     constants = _constants_of(applied)
     return Request(
         subscription.name,
-        Place(capture.remote_source or capture.db.name, _source_query(sent, columns.compared, key), tables.source),
-        Place(apply.db.name, _target_query(applied, columns.compared, constants), tables.target),
+        QuerySide(capture.remote_source or capture.db.name, _source_query(sent, columns.compared, key), tables.source),
+        QuerySide(apply.db.name, _target_query(applied, columns.compared, constants), tables.target),
         subscription,
         left_out=tuple(columns.undecided),
         ignored=tuple(columns.ignored),

@@ -10,7 +10,7 @@ from hashlib import md5
 from asnutil.compare import queries
 from asnutil.compare.checksums import long_hash
 from asnutil.compare.pairs import Pair, all_of
-from asnutil.compare.requests import Place, Request
+from asnutil.compare.requests import QuerySide, Request
 from asnutil.compare.workers import Worker
 from asnutil.db2 import ddl
 from asnutil.db2.dialect import dialect
@@ -30,7 +30,7 @@ class Unrepairable(Exception):
 def reader(db: Worker, table: Table, names: Sequence[str], key: Sequence[int], condition: str = "") -> Pair:
     """A table against itself, which reads each column in its own form."""
     query = queries.of_table(table.key, names, condition, [n + 1 for n in key])
-    place = Place(db.name, query, table)
+    place = QuerySide(db.name, query, table)
     return Pair(Request(str(table), place, place), db, db)
 
 

@@ -9,7 +9,7 @@ from asnutil.batch.log import Log
 from asnutil.compare.comparer import FEW_ROWS, Comparer, Policy
 from asnutil.compare.pairs import Pair, digest
 from asnutil.compare.ranges import FIRST_RANGE, Scope, as_typed
-from asnutil.compare.requests import Declined, Place, Request, for_subscriptions
+from asnutil.compare.requests import Declined, QuerySide, Request, for_subscriptions
 from asnutil.compare.results import Began, Compared, Found, Progress
 from asnutil.compare.workers import Worker, Workers
 from asnutil.control.engines import QCapture
@@ -55,9 +55,9 @@ class Work:
         self.source = workers.source(given.get(SOURCE_SERVER) or given[OPTIONAL_DB])
         self.requests: Sequence[Request | Declined]
         if SOURCE_SELECT in given:
-            target = Place(given[TARGET_SERVER], given[TARGET_SELECT])
+            target = QuerySide(given[TARGET_SERVER], given[TARGET_SELECT])
             self.topology = Topology(self._connect, Address(target.server, given[SCHEMA]))  # read only if it is asked
-            self.requests = [Request("QUERY", Place(self.source.name, given[SOURCE_SELECT]), target)]
+            self.requests = [Request("QUERY", QuerySide(self.source.name, given[SOURCE_SELECT]), target)]
         else:
             self.topology, picked = self._picked()
             self.requests = for_subscriptions(self.topology, self._resumed(picked), given.get(IGNORE) or ())
