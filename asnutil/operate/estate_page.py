@@ -11,7 +11,7 @@ from asnutil.control.maps import QueueMap
 from asnutil.db2.times import duration
 from asnutil.messages import DONE, REFUSED, WARNING
 from asnutil.messages.status import WILL_SETTLE
-from asnutil.operate import handshake
+from asnutil.operate import queue_levels
 from asnutil.operate.overview import Overview
 from asnutil.operate.pages import rendered
 
@@ -83,7 +83,7 @@ def _queues(seen: Overview, own: dict[str, list[Finding]]) -> list[Queue]:
     queues = []
     for number, queue_map in enumerate(seen.estate.queue_maps, 1):
         findings, lag = own[str(queue_map)], health.lags.get(queue_map) if health else None
-        level, settled = handshake.current(queue_map).format, handshake.settled(queue_map)
+        level, settled = queue_levels.current(queue_map).format, queue_levels.settled(queue_map)
         worst = max((each.rc for each in findings), default=DONE)
         unjudged = not health or bool(seen.failures) or queue_map not in health.queue_maps
         queues.append(

@@ -9,7 +9,7 @@ from asnutil.control.findings.thresholds import Limits
 from asnutil.control.topology import Estate, Topology
 from asnutil.messages import REFUSED, WARNING, Message
 from asnutil.messages import status as msg
-from asnutil.operate import handshake
+from asnutil.operate import queue_levels
 from asnutil.operate.health import Health, examine
 
 
@@ -47,9 +47,9 @@ def overview(
     upgrades = []
     if with_levels:
         for queue_map in estate.queue_maps:
-            findings += [*flow.about_unknown_end(queue_map), *handshake.about_queue(queue_map)]
+            findings += [*flow.about_unknown_end(queue_map), *queue_levels.about_queue(queue_map)]
         for engine in estate.engines:
-            findings += handshake.about_engine(engine, estate.queue_maps)
-        upgrades = list(handshake.upgrades(estate.engines, estate.queue_maps))
+            findings += queue_levels.about_engine(engine, estate.queue_maps)
+        upgrades = list(queue_levels.upgrades(estate.engines, estate.queue_maps))
     findings += health.findings if health else []
     return Overview(estate, with_levels, health, list(dict.fromkeys(findings)), upgrades)

@@ -12,7 +12,7 @@ from asnutil.control.maps import QueueMap
 from asnutil.control.topology import Address, Topology
 from asnutil.messages import Message
 from asnutil.messages.batch import CONFLICT
-from asnutil.operate import handshake
+from asnutil.operate import queue_levels
 from asnutil.operate.health import Health
 from asnutil.operate.overview import Overview, overview
 from asnutil.programs.shared.findings import say_findings
@@ -70,7 +70,7 @@ def main(job: Job) -> None:
 # JSON
 
 
-def _texts(levels: handshake.QueueLevels) -> dict[str, str | None]:
+def _texts(levels: queue_levels.QueueLevels) -> dict[str, str | None]:
     return {name: None if level is None else str(level) for name, level in levels._asdict().items()}
 
 
@@ -102,8 +102,8 @@ def _queue_result(seen: Overview, queue_map: QueueMap) -> dict[str, Any]:
         "unknown": queue_map.unknown,
     }
     if seen.with_levels:
-        settled = handshake.settled(queue_map)
-        result.update(_texts(handshake.current(queue_map)), functions=handshake.functions(queue_map))
+        settled = queue_levels.settled(queue_map)
+        result.update(_texts(queue_levels.current(queue_map)), functions=queue_levels.functions(queue_map))
         result["next_start"] = _texts(settled) if settled else None
     if seen.health:
         for name, engine, queue in _sides(queue_map):
@@ -152,7 +152,7 @@ def _queue_table(seen: Overview) -> Table:
     for queue_map in seen.estate.queue_maps:
         send: list[object] = [queue_map.sendq, queue_map.source_name]
         receive: list[object] = [f"> {queue_map.recvq}", queue_map.target_name]
-        now, settled = handshake.current(queue_map), handshake.settled(queue_map)
+        now, settled = queue_levels.current(queue_map), queue_levels.settled(queue_map)
         if not seen.health:
             send += [now.apply_level, now.format or "unknown", settled.format if settled else "unknown"]
             receive += [now.capture_level, "", ""]
@@ -172,7 +172,7 @@ def _health_cells(health: Health, engine: Engine | None, queue: str) -> list[obj
 
 
 def _function_table(seen: Overview) -> Table:
-    usable = [(queue_map.sendq, handshake.functions(queue_map)) for queue_map in seen.estate.queue_maps]
+    usable = [(queue_map.sendq, queue_levels.functions(queue_map)) for queue_map in seen.estate.queue_maps]
     names = list(dict.fromkeys(name for _, functions in usable for name in functions))
     rows: list[list[object]] = [
         [sendq, *(_USABLE[functions[name]] if name in functions else None for name in names)]
