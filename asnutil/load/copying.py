@@ -9,7 +9,7 @@ from asnutil.db2.database import Database, Row, SqlError, stream
 from asnutil.db2.values import Values
 from asnutil.load.fields import DoesNotFit
 from asnutil.load.journal import Checkpoint
-from asnutil.load.routes import Route
+from asnutil.load.transfers import Route
 from asnutil.messages import AsnError
 from asnutil.messages import load as msg
 

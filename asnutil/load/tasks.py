@@ -13,7 +13,7 @@ from asnutil.control.topology import Topology
 from asnutil.db2.order import parents_first
 from asnutil.load.handshake import Ends, capture_runs
 from asnutil.load.journal import Checkpoint, Note, Stage
-from asnutil.load.routes import Route, rows_in
+from asnutil.load.transfers import Route, rows_in
 
 
 class LoadAction(StrEnum):

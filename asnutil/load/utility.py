@@ -7,8 +7,8 @@ from itertools import count
 
 from asnutil.db2.script import wrapped
 from asnutil.db2.sql import identifier, identifiers, literal, qualified
-from asnutil.load.routes import Route
 from asnutil.load.tasks import Task
+from asnutil.load.transfers import Route
 from asnutil.messages import Message
 from asnutil.messages import load as msg
 from asnutil.zos import writer
