@@ -14,8 +14,8 @@ from asnutil.db2.database import Record
 from asnutil.db2.model import Table
 from asnutil.db2.plan import COMMIT, Step, count_is, guard
 from asnutil.definitions import kinds
+from asnutil.definitions.change_sql import IS_STOPPED
 from asnutil.definitions.differences import defaults, new_values
-from asnutil.definitions.statements import IS_STOPPED
 from asnutil.messages import AsnError, some
 from asnutil.messages import asnclp as msg
 from asnutil.messages.mq import OWN_NAMES

@@ -9,9 +9,9 @@ from asnutil.db2.database import Database
 from asnutil.db2.dialect import dialect
 from asnutil.db2.plan import COMMIT, Plan, Risk, Step, count_is, guard
 from asnutil.db2.sql import equals, literals
+from asnutil.definitions.change_sql import Statements, in_short_lines
 from asnutil.definitions.differences import Change
 from asnutil.definitions.kinds import HalfKind
-from asnutil.definitions.statements import Statements, in_short_lines
 
 _NAMES_IN_A_GUARD = 500
 _DDL_IS_BARE = "CREATE, ALTER and DROP carry no conditions, so they run even after a failed guard."

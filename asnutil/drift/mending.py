@@ -16,8 +16,8 @@ from asnutil.db2.model import Column
 from asnutil.db2.plan import Allow
 from asnutil.db2.tokens import tokens
 from asnutil.definitions import halves, subscribing, targets
+from asnutil.definitions.change_sql import is_stopped
 from asnutil.definitions.shapes import LARGE, Shape
-from asnutil.definitions.statements import is_stopped
 from asnutil.drift.drafts import LeftToDba, ReleaseDraft, SourceDraft
 from asnutil.drift.target_ddl import TargetChanges
 from asnutil.messages import drift as msg
