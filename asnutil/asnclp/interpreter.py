@@ -11,8 +11,8 @@ from asnutil.asnclp import (
     harms,
     listing,
     maps,
+    mq_commands,
     publications,
-    queues,
     session,
     signalling,
     sources,
@@ -49,7 +49,7 @@ ACTIONS: dict[str, Action] = {
             two_way.drop_subgroup,
             *(sql_session.set_control_server, sql_session.create_sql_control_tables),
             *(sql_session.create_registration, sql_session.drop_registration),
-            *(signalling.add_column, listing.list_schemas, queues.create_mq_script, queues.validate_mq),
+            *(signalling.add_column, listing.list_schemas, mq_commands.create_mq_script, mq_commands.validate_mq),
         )
     },
     **dict.fromkeys(("session", "sql_session", "set_nothing", "set_tables", "set_reference"), session.remember),
