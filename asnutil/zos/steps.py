@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from asnutil.messages import jcl as msg
-from asnutil.zos import conditions, jcl
-from asnutil.zos.conditions import Codes, Test
+from asnutil.zos import jcl, step_conditions
 from asnutil.zos.jcl import MAX_STATEMENTS, JclStatement
+from asnutil.zos.step_conditions import Codes, Test
 
 MAX_STEPS, MAX_NESTING, MAX_SYMBOL = 255, 15, 255
 EXEC_KEYWORDS = (
@@ -170,12 +170,12 @@ class _Reader:
             raise ValueError(f"a sandbox does not take {keyword}=")
         self.name = name
         if "COND" in given:
-            self._job_tests["JOB"] = conditions.cond(given["COND"], self._finder(""))
+            self._job_tests["JOB"] = step_conditions.cond(given["COND"], self._finder(""))
 
     def _branch(self, statement: JclStatement, scope: _Scope) -> None:
         self._open, self._step = [], None
         if statement.operation == "IF":
-            test = conditions.expression(replaced(statement.operands, scope.symbols), self._finder(scope.caller))
+            test = step_conditions.expression(replaced(statement.operands, scope.symbols), self._finder(scope.caller))
             self.ifs.append(_OpenIf(test, len(self.steps), in_then=True))
         elif not self.ifs or (statement.operation == "ELSE" and not self.ifs[-1].in_then):
             raise ValueError(f"{statement.operation} has no IF")
@@ -184,7 +184,7 @@ class _Reader:
         else:
             self.ifs.pop()
 
-    def _finder(self, caller: str, before: int | None = None) -> conditions.Find:
+    def _finder(self, caller: str, before: int | None = None) -> step_conditions.Find:
         def find(reference: str) -> int:
             name, _, procstep = reference.partition(".")
             earlier = [(step.name, step.procstep) for step in self.steps[:before]]
@@ -235,7 +235,7 @@ class _Reader:
                 if procstep not in ("", step.procstep):
                     continue
                 if keyword == "COND":
-                    step.tests["COND"] = conditions.cond(value, self._finder(scope.caller, first + number))
+                    step.tests["COND"] = step_conditions.cond(value, self._finder(scope.caller, first + number))
                 elif keyword in ("PARM", "PARMDD"):
                     _check_parm(given, value)
                     step.parameters.update(PARM="", PARMDD="")
