@@ -86,7 +86,7 @@ def main(args: list[str], site: Site) -> int:
 
 
 def _copy(site: Site, sandbox: str, name: str, schemas: list[str], history: bool, tables: bool) -> None:
-    from asnutil.sandbox.copying import copy
+    from asnutil.sandbox.site_copy import copy
 
     with closing(site.connect_real(name)) as source:
         copied = copy(source, sandbox, schemas, history, tables)
