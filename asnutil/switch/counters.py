@@ -14,7 +14,7 @@ from asnutil.db2.model import Counter, Key
 from asnutil.db2.plan import Step, guard
 from asnutil.db2.sql import equals, identifier, qualified
 from asnutil.messages import switch as msg
-from asnutil.switch import arithmetic
+from asnutil.switch import counter_values
 
 _RUN_ONCE = "A restart cannot carry a condition. Run again once the applications work here, it gives values out twice."
 
@@ -133,11 +133,11 @@ class Counters:
 
     def _next_value(self, twins: Twins, stored: list[int]) -> int | None:
         counter = twins.counter
-        given = [value for other in twins.others for value in arithmetic.used_by(other, counter)]
-        value = arithmetic.first_beyond(counter, [*given, *stored])
+        given = [value for other in twins.others for value in counter_values.used_by(other, counter)]
+        value = counter_values.first_beyond(counter, [*given, *stored])
         if counter.cycle:
             return self._in_its_cycle(twins, value)
-        if not arithmetic.in_range(counter, value):
+        if not counter_values.in_range(counter, value):
             self.findings.append(exhausted(self._db, counter, value))
             return None
         return value
@@ -146,10 +146,10 @@ class Counters:
         """No value of a cycle is above all others, so one that has been round goes on where the old site's would."""
         counter = twins.counter
         leader = next((other for other in twins.others if other.cycle and other.reserved is not None), None)
-        if arithmetic.in_range(counter, beyond) or not leader:
-            value = arithmetic.wrapped(counter, beyond)
+        if counter_values.in_range(counter, beyond) or not leader:
+            value = counter_values.wrapped(counter, beyond)
         else:
-            value = arithmetic.wrapped(counter, leader.next_value)
+            value = counter_values.wrapped(counter, leader.next_value)
         if any(place.holds(value) for place in twins.places):
             self.findings.append(finding(msg.CYCLE_MEETS_ROW, counter, name=counter, value=value))
         return value
@@ -180,10 +180,12 @@ def _source_column(subscription: Subscription, target_column: str) -> str:
 
 def _is_ahead(twins: Twins, stored: list[int]) -> bool:
     counter = twins.counter
-    given = [value for other in twins.others for value in arithmetic.used_by(other, counter)]
-    past_others = all(arithmetic.is_beyond(counter, arithmetic.earliest_next(counter), value) for value in given)
-    past_rows = all(arithmetic.is_beyond(counter, counter.next_value, value) for value in stored)
-    return past_others and past_rows and arithmetic.in_range(counter, counter.next_value)
+    given = [value for other in twins.others for value in counter_values.used_by(other, counter)]
+    past_others = all(
+        counter_values.is_beyond(counter, counter_values.earliest_next(counter), value) for value in given
+    )
+    past_rows = all(counter_values.is_beyond(counter, counter.next_value, value) for value in stored)
+    return past_others and past_rows and counter_values.in_range(counter, counter.next_value)
 
 
 def of_site(db: Database, tables: Collection[Key], owners: Collection[str]) -> SiteCounters:
@@ -194,7 +196,9 @@ def of_site(db: Database, tables: Collection[Key], owners: Collection[str]) -> S
 
 
 def exhausted(db: Database, counter: Counter, value: int) -> Finding:
-    return finding(msg.EXHAUSTED, counter, name=counter, db=db.name, value=value, limit=arithmetic.last_value(counter))
+    return finding(
+        msg.EXHAUSTED, counter, name=counter, db=db.name, value=value, limit=counter_values.last_value(counter)
+    )
 
 
 def steps(db: Database, restarts: Sequence[Restart]) -> list[Step]:
@@ -204,7 +208,7 @@ def steps(db: Database, restarts: Sequence[Restart]) -> list[Step]:
     for counter, value in restarts:
         planned.append(guard(db.server, [catalog.counter_unchanged(db, counter)]))
         planned.append(Step(ddl.restart(counter, value), "restart", f"{counter} with {value}", (_RUN_ONCE,)))
-        if not counter.column and not catalog.shows_restarts(db) and value != arithmetic.last_value(counter):
+        if not counter.column and not catalog.shows_restarts(db) and value != counter_values.last_value(counter):
             # Only a value that is drawn puts the restart into the catalog, where the next switch looks for it.
             planned.append(
                 Step(f"SELECT NEXT VALUE FOR {qualified(counter.schema, counter.name)} FROM SYSIBM.SYSDUMMY1")

@@ -19,7 +19,7 @@ from asnutil.db2.times import shown
 from asnutil.messages import REFUSED
 from asnutil.messages import switch as msg
 from asnutil.operate.restart_points import position
-from asnutil.switch import arithmetic, counters
+from asnutil.switch import counter_values, counters
 from asnutil.switch.counters import CounterColumn, Restart
 
 _ALL_MONITOR_ROWS = 24 * 366  # hours
@@ -58,9 +58,9 @@ def assess(topology: Topology, recvq: str | None, ignored: Ignored, margin: int)
         findings += [*missing, *_unapplied(apply, queue_map, row)]
     estimates = []
     for counter, used, basis in _evidence(apply, tables, ignored) if tables else ():
-        first = arithmetic.first_beyond(counter, used)
-        if arithmetic.in_range(counter, first) or counter.cycle:
-            estimates.append(_estimate(counter, arithmetic.wrapped(counter, first), margin, basis))
+        first = counter_values.first_beyond(counter, used)
+        if counter_values.in_range(counter, first) or counter.cycle:
+            estimates.append(_estimate(counter, counter_values.wrapped(counter, first), margin, basis))
         else:
             findings.append(counters.exhausted(apply.db, counter, first))
     return Lost(queues, estimates, findings, _plan(apply, [each.restart for each in estimates], margin))
@@ -116,7 +116,7 @@ def _evidence(apply: QApply, tables: set[Key], ignored: Ignored) -> Iterator[tup
             if question not in extremes:
                 extremes[question] = place.extreme(counter)
             used.update(dict.fromkeys(extremes[question], dotted(place.table, place.column)))
-        yield counter, list(used), f"a guess, by {used[arithmetic.furthest(counter, used)]}" if used else "a guess"
+        yield counter, list(used), f"a guess, by {used[counter_values.furthest(counter, used)]}" if used else "a guess"
 
 
 def _whole_number_keys(apply: QApply, tables: set[Key], identities: dict[Key, Counter]) -> Iterator[CounterColumn]:
@@ -133,7 +133,7 @@ def _whole_number_keys(apply: QApply, tables: set[Key], identities: dict[Key, Co
 
 def _estimate(counter: Counter, first: int, margin: int, basis: str) -> Estimate:
     """The margin takes at most half of the values that are left."""
-    left = (arithmetic.last_value(counter) - first) // counter.increment
+    left = (counter_values.last_value(counter) - first) // counter.increment
     skipped = min(margin, left // 2)
     return Estimate(Restart(counter, first + skipped * counter.increment), skipped, basis)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asnutil.db2.model import Counter
-from asnutil.switch import arithmetic
+from asnutil.switch import counter_values
 
 
 def counter(start=1, increment=1, reserved=None, minimum=-(10**6), maximum=10**6, restart=None):
@@ -26,7 +26,7 @@ def counter(start=1, increment=1, reserved=None, minimum=-(10**6), maximum=10**6
     ],
 )
 def test_where_a_counter_goes_on(old, new, stored, expected):
-    assert arithmetic.first_beyond(new, [*arithmetic.used_by(old, new), *stored]) == expected
+    assert counter_values.first_beyond(new, [*counter_values.used_by(old, new), *stored]) == expected
 
 
 @given(st.integers(-50, 50), st.integers(-7, 7).filter(bool), st.integers(0, 9), st.lists(st.integers(-99, 99)))
@@ -34,4 +34,4 @@ def test_it_is_the_first_value_of_its_own_series_that_passes_all(start, step, dr
     own = counter(start, step, reserved=start + (drawn - 1) * step if drawn else None)
     series = (start + n * step for n in range(drawn, 999))
     expected = next(value for value in series if all((value - other) * step > 0 for other in used))
-    assert arithmetic.first_beyond(own, used) == expected
+    assert counter_values.first_beyond(own, used) == expected
