@@ -9,7 +9,7 @@ from asnutil.db2.database import Database, Row, SqlError, stream
 from asnutil.db2.values import Values
 from asnutil.load.fields import DoesNotFit
 from asnutil.load.journal import Checkpoint
-from asnutil.load.transfers import Route
+from asnutil.load.transfers import Transfer
 from asnutil.messages import AsnError
 from asnutil.messages import load as msg
 
@@ -39,15 +39,15 @@ class Witness(Protocol):
 
 
 class TableCopy:
-    def __init__(self, name: str, route: Route, resumed: Checkpoint | None, witness: Witness) -> None:
+    def __init__(self, name: str, transfer: Transfer, resumed: Checkpoint | None, witness: Witness) -> None:
         """Unless it is resumed, it first deletes the subscription's rows from the target."""
-        self.name, self.route, self._witness = name, route, witness
+        self.name, self.transfer, self._witness = name, transfer, witness
         self._is_resumed, self.checkpoint = resumed is not None, resumed or Checkpoint()
         # A live copy can meet a unique value twice, if one row gave it up and another took it meanwhile.
         # Q Apply has both changes, so the second row can be left to it.
-        self._may_pass = not route.has_stricter_index
+        self._may_pass = not transfer.has_stricter_index
         self._is_careful = False
-        self._insert_one, self._insert_many = route.insert(), route.insert(route.rows_at_once)
+        self._insert_one, self._insert_many = transfer.insert(), transfer.insert(transfer.rows_at_once)
         self.cancelled = False
 
     def run(self, read: Callable[[Reading], Batches], target: Database) -> None:
@@ -56,7 +56,7 @@ class TableCopy:
                 self._empty(target)
             while not self.checkpoint.is_last:
                 self._attempt(read, target)
-            found = self.route.target_rows(target)
+            found = self.transfer.target_rows(target)
         except DoesNotFit as reason:
             raise self._stopped(reason) from None
         except SqlError as error:  # Db2's text may quote a value
@@ -71,11 +71,11 @@ class TableCopy:
         return msg.COPY_STOPPED.error(subname=self.name, rows=self.checkpoint.rows, reason=reason)
 
     def _empty(self, target: Database) -> None:
-        more = self.route.target_rows(target) > 0
+        more = self.transfer.target_rows(target) > 0
         while more:
             if self.cancelled:
                 raise InterruptedError
-            more = self.route.delete_some(target, UNIT_ROWS)
+            more = self.transfer.delete_some(target, UNIT_ROWS)
             target.commit()
             self._witness.committed(0)
 
@@ -91,16 +91,16 @@ class TableCopy:
             self._is_careful = True
 
     def _batches(self, source: Database) -> Batches:
-        route = self.route
-        rows = stream(source, str(route.source), route.select(self.checkpoint.after))
-        most = 1 if route.has_long_values else max(1, min(BATCH_ROWS, UNIT_BYTES // 8 // route.target.row_bytes))
+        transfer = self.transfer
+        rows = stream(source, str(transfer.source), transfer.select(self.checkpoint.after))
+        most = 1 if transfer.has_long_values else max(1, min(BATCH_ROWS, UNIT_BYTES // 8 // transfer.target.row_bytes))
         while fetched := list(islice(rows, most)):
-            columns = zip(route.fields.values(), zip(*fetched, strict=True), strict=True)
+            columns = zip(transfer.fields.values(), zip(*fetched, strict=True), strict=True)
             values, doubtful = zip(*(field.checked(column) for field, column in columns), strict=True)
-            size = len(fetched) * route.target.row_bytes
-            if route.has_long_values:
+            size = len(fetched) * transfer.target.row_bytes
+            if transfer.has_long_values:
                 size += sum(len(value) for value in fetched[0] if isinstance(value, str | bytes))
-            keys = route.key_of(fetched[0]), route.key_of(fetched[-1])
+            keys = transfer.key_of(fetched[0]), transfer.key_of(fetched[-1])
             yield Batch(list(zip(*values, strict=True)), *keys, size, sum(doubtful))
 
     def _write(self, batches: Batches, target: Database) -> None:
@@ -126,7 +126,7 @@ class TableCopy:
 
     def _insert(self, rows: Sequence[Row], target: Database) -> int:
         """How many were added."""
-        at_once = self.route.rows_at_once
+        at_once = self.transfer.rows_at_once
         together = 0 if at_once == 1 or self._is_careful else len(rows) - len(rows) % at_once
         for at in range(0, together, at_once):
             target.execute(self._insert_many, list(chain.from_iterable(rows[at : at + at_once])))
@@ -134,7 +134,7 @@ class TableCopy:
 
     def _insert_row(self, row: Row, target: Database) -> bool:
         try:
-            target.execute(self.route.insert(1, row) if self.route.has_long_values else self._insert_one, row)
+            target.execute(self.transfer.insert(1, row) if self.transfer.has_long_values else self._insert_one, row)
         except SqlError as error:
             if error.sqlcode == _DUPLICATE and self._may_pass:
                 return False

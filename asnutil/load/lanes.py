@@ -18,11 +18,11 @@ _AHEAD = 2  # batches
 
 def in_turn(copies: Sequence[TableCopy], connect: Callable[[str], Database]) -> Outcomes:
     """For a sandbox, where threads gain nothing and would make a rehearsal's order a matter of chance."""
-    sources = {name: connect(name) for name in dict.fromkeys(copy.route.source_name for copy in copies)}
-    targets = {name: connect(name) for name in dict.fromkeys(copy.route.target_name for copy in copies)}
+    sources = {name: connect(name) for name in dict.fromkeys(copy.transfer.source_name for copy in copies)}
+    targets = {name: connect(name) for name in dict.fromkeys(copy.transfer.target_name for copy in copies)}
     for copy in copies:
-        read = partial(_read, sources[copy.route.source_name])
-        yield copy, _failure(partial(copy.run, read, targets[copy.route.target_name]))
+        read = partial(_read, sources[copy.transfer.source_name])
+        yield copy, _failure(partial(copy.run, read, targets[copy.transfer.target_name]))
 
 
 def in_lanes(copies: Sequence[TableCopy], connect: Callable[[str], Database], lanes: int) -> Outcomes:
@@ -35,7 +35,7 @@ def in_lanes(copies: Sequence[TableCopy], connect: Callable[[str], Database], la
     def run(copy: TableCopy) -> None:
         workers = idle.get()
         try:
-            source, target = workers.source(copy.route.source_name), workers.target(copy.route.target_name)
+            source, target = workers.source(copy.transfer.source_name), workers.target(copy.transfer.target_name)
             target.start(lambda: copy.run(partial(_read_ahead, source), target)).result()
         finally:
             idle.put(workers)

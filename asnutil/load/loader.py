@@ -161,10 +161,10 @@ class Loader:
         self.lsn = min((note.lsn for note in notes if note), default=point.best)
 
     def _last_objections(self, task: Task) -> list[Message]:
-        assert task.route
+        assert task.transfer
         if not task.is_new:
             return self._disturbances(task)
-        rows = task.route.target_rows(task.ends.apply.db)
+        rows = task.transfer.target_rows(task.ends.apply.db)
         refusals = list(objections.enforced_keys(task.ends, rows > 0))
         if rows and (not self._limits.may_delete or task.sharing):
             refusals.append(objections.has_rows(task, rows))
@@ -183,8 +183,8 @@ class Loader:
 
     def _copy_of(self, task: Task) -> TableCopy:
         note = self._journal.get(task.ends.subscription)
-        assert task.route and note
-        return TableCopy(task.name, task.route, task.checkpoint, _Witness(task, note, self._journal, self._listener))
+        assert task.transfer and note
+        return TableCopy(task.name, task.transfer, task.checkpoint, _Witness(task, note, self._journal, self._listener))
 
     def _copied(self, task: Task, checkpoint: Checkpoint) -> None:
         self.copied[task.name] = checkpoint
@@ -195,12 +195,12 @@ class Loader:
         """In place of copy(), after Db2's utility. It read a live table, so only some counts can be shown wrong."""
         for task in list(self.tasks.values()):
             note = self._journal.get(task.ends.subscription)
-            if not task.route or task.work == LoadAction.FINISH:
+            if not task.transfer or task.work == LoadAction.FINISH:
                 continue
             if not note or note.stage == Stage.ASKED:
                 self._fail(task.name, msg.DISTURBED(subname=task.name, reason="no STEP=START has prepared it"))
                 continue
-            at_source = task.route.source_rows(task.ends.capture.db)
+            at_source = task.transfer.source_rows(task.ends.capture.db)
             if at_source and not task.rows:
                 self._fail(task.name, msg.WRONG_COUNT(subname=task.name, copied=at_source, found=0))
                 continue

@@ -119,13 +119,13 @@ def started_ways_back(topology: Topology, subscription: Subscription) -> list[Su
 
 
 def warnings(task: Task) -> Iterator[Message]:
-    if not task.route or not task.copies:
+    if not task.transfer or not task.copies:
         return
     written = {mapping.target for mapping in task.ends.applied.columns}
-    for column in task.route.target.columns.values():
-        if column.identity and column.name not in written and column.name in task.route.source.columns:
+    for column in task.transfer.target.columns.values():
+        if column.identity and column.name not in written and column.name in task.transfer.source.columns:
             reason = f"it does not carry the identity column {column.name}"
-            yield msg.OTHER_VALUES(subname=task.name, table=task.route.target, reason=reason)
+            yield msg.OTHER_VALUES(subname=task.name, table=task.transfer.target, reason=reason)
     if triggers := task.ends.apply.catalog.triggers.get(task.ends.applied.target):
         reason = f"a copy by INSERT fires its triggers, and it has {some(triggers)}"
-        yield msg.OTHER_VALUES(subname=task.name, table=task.route.target, reason=reason)
+        yield msg.OTHER_VALUES(subname=task.name, table=task.transfer.target, reason=reason)

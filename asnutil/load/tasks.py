@@ -13,7 +13,7 @@ from asnutil.control.topology import Topology
 from asnutil.db2.order import parents_first
 from asnutil.load.handshake import Ends, capture_runs
 from asnutil.load.journal import Checkpoint, Note, Stage
-from asnutil.load.transfers import Route, rows_in
+from asnutil.load.transfers import Transfer, rows_in
 
 
 class LoadAction(StrEnum):
@@ -28,7 +28,7 @@ class Task(NamedTuple):
     ends: Ends
     work: LoadAction
     rows: int  # its own, in the target
-    route: Route | None  # None where Q Apply loads
+    transfer: Transfer | None  # None where Q Apply loads
     checkpoint: Checkpoint | None  # to resume from
     sharing: Sequence[Subscription]  # the other writers of its target, whose rows cannot be told from its own
 
@@ -52,19 +52,19 @@ def task_for(topology: Topology, ends: Ends, request: Request, note: Note | None
     if ends.phase == LoadPhase.AUTOMATIC:
         if not request.target.table:
             raise ValueError("its target is an alias")
-        route, rows, sharing = None, rows_in(ends.apply.db, request.target.table), others
+        transfer, rows, sharing = None, rows_in(ends.apply.db, request.target.table), others
     elif ends.phase not in (LoadPhase.MANUAL, LoadPhase.NONE):
         raise ValueError(f"its HAS_LOADPHASE is {ends.phase}")
     elif request.no_repair:
         raise ValueError(f"{request.no_repair}. Give it the load phase I")
     else:
-        route = Route(request, ends.applied, ends.capture.db, ends.apply.db)
-        rows = route.target_rows(ends.apply.db)
+        transfer = Transfer(request, ends.applied, ends.capture.db, ends.apply.db)
+        rows = transfer.target_rows(ends.apply.db)
         sharing = sharers(topology, ends.subscription)
     if note and note.stage == Stage.CLOSED and reload:
         note = None
-    checkpoint = _checkpoint(ends, note, rows) if note and route else None
-    return Task(ends, LoadAction.RESUME if checkpoint else _work(ends, note, rows), rows, route, checkpoint, sharing)
+    checkpoint = _checkpoint(ends, note, rows) if note and transfer else None
+    return Task(ends, LoadAction.RESUME if checkpoint else _work(ends, note, rows), rows, transfer, checkpoint, sharing)
 
 
 def _checkpoint(ends: Ends, note: Note, rows: int) -> Checkpoint | None:

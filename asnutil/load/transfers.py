@@ -15,7 +15,7 @@ _MOST_ORDERED = 8  # columns. The key of a table that has none of its own is the
 _MOST_MARKERS = 2000
 
 
-class Route:
+class Transfer:
     def __init__(self, request: Request, half: ApplyHalf, source: Database, target: Database) -> None:
         """ValueError with the reason why its rows cannot be copied."""
         query, wanted = request.source.query, request.target.query.origin

@@ -8,7 +8,7 @@ from itertools import count
 from asnutil.db2.script import wrapped
 from asnutil.db2.sql import identifier, identifiers, literal, qualified
 from asnutil.load.tasks import Task
-from asnutil.load.transfers import Route
+from asnutil.load.transfers import Transfer
 from asnutil.messages import Message
 from asnutil.messages import load as msg
 from asnutil.zos import writer
@@ -34,19 +34,19 @@ def refusals(tasks: Sequence[Task]) -> Iterator[Message]:
 
 
 def _loaded(tasks: Sequence[Task]) -> list[Task]:
-    return [task for task in tasks if task.route]
+    return [task for task in tasks if task.transfer]
 
 
 def _why_not(task: Task) -> str:
-    route = task.route
-    assert route
+    transfer = task.transfer
+    assert transfer
     if task.rows:
-        return f"METHOD=UTILITY only adds to an empty table, and {route.target} has {task.rows} of its rows"
+        return f"METHOD=UTILITY only adds to an empty table, and {transfer.target} has {task.rows} of its rows"
     if not task.copies:
         return "it is loaded already"
-    if route.own:  # the utility would take the table from the other subscriptions
+    if transfer.own:  # the utility would take the table from the other subscriptions
         return "its target is shared by a constant in the key"
-    for field in route.fields.values():
+    for field in transfer.fields.values():
         if not field.holds_all:
             return f"the utility might cut or round the values of {field.column.name}"
         if field.column.type.name == "XML":
@@ -90,25 +90,25 @@ def _shell_script(tasks: Sequence[Task], start: list[str], done: list[str]) -> l
     return [*lines, shlex.join(["asnutil", "asnqload", *done])]
 
 
-def _query(route: Route, location: str = "") -> str:
+def _query(transfer: Transfer, location: str = "") -> str:
     """Its columns have the target's names, by which the cross-loader matches them."""
-    items = [f"C{n} AS {identifier(field.column.name)}" for n, field in route.fields.items()]
-    items += [f"{sql} AS {identifier(name)}" for name, sql in route.fixed.items()]
-    table = qualified(route.source.schema, route.source.name)
-    rows = route.nested.replace(f" FROM {table} AS ASNUTIL_", f" FROM {qualified(location)}.{table} AS ASNUTIL_", 1)
-    return f"SELECT {', '.join(items)} FROM {rows if location else route.nested} WITH CS"
+    items = [f"C{n} AS {identifier(field.column.name)}" for n, field in transfer.fields.items()]
+    items += [f"{sql} AS {identifier(name)}" for name, sql in transfer.fixed.items()]
+    table = qualified(transfer.source.schema, transfer.source.name)
+    rows = transfer.nested.replace(f" FROM {table} AS ASNUTIL_", f" FROM {qualified(location)}.{table} AS ASNUTIL_", 1)
+    return f"SELECT {', '.join(items)} FROM {rows if location else transfer.nested} WITH CS"
 
 
 def _cross_loader(step: str, task: Task) -> list[str]:
-    source, target, route = task.ends.capture.db, task.ends.apply.db, task.route
-    assert route
-    query = _query(route, "" if source.server == target.server else source.server)
+    source, target, transfer = task.ends.capture.db, task.ends.apply.db, task.transfer
+    assert transfer
+    query = _query(transfer, "" if source.server == target.server else source.server)
     statements = [
         "EXEC SQL",
         *_cards(f"DECLARE C1 CURSOR FOR {query}"),
         "ENDEXEC",
         "LOAD DATA INCURSOR(C1) RESUME YES LOG NO NOCOPYPEND",
-        *_cards(f"INTO TABLE {route.table}"),
+        *_cards(f"INTO TABLE {transfer.table}"),
     ]
     subsystem = target.name if len(target.name) <= MAX_SUBSYSTEM else "!DSN"
     cards = [
@@ -134,9 +134,11 @@ def _cards(sql: str) -> list[str]:
 
 
 def _cursor_load(task: Task) -> list[str]:
-    source, target, route = task.ends.capture.db, task.ends.apply.db, task.route
-    assert route
+    source, target, transfer = task.ends.capture.db, task.ends.apply.db, task.transfer
+    assert transfer
     database = "" if source.name == target.name else f"DATABASE {source.name} "
-    columns = identifiers([*(field.column.name for field in route.fields.values()), *route.fixed])
-    command = f"LOAD FROM ({database}{_query(route)}) OF CURSOR INSERT INTO {route.table} ({columns}) NONRECOVERABLE"
+    columns = identifiers([*(field.column.name for field in transfer.fields.values()), *transfer.fixed])
+    command = (
+        f"LOAD FROM ({database}{_query(transfer)}) OF CURSOR INSERT INTO {transfer.table} ({columns}) NONRECOVERABLE"
+    )
     return list(wrapped(f"CALL SYSPROC.ADMIN_CMD({literal(command)})", "luw"))
