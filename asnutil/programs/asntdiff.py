@@ -24,7 +24,7 @@ from asnutil.programs.shared.compare_keywords import (
     SQLID,
     conflicts,
 )
-from asnutil.programs.shared.comparing import Work, output_name, working
+from asnutil.programs.shared.comparing import Comparison, open_comparison, output_name
 from asnutil.zos.files import is_data_set
 from asnutil.zos.parm import parameter
 
@@ -37,42 +37,42 @@ def main(job: Job) -> None:
     if is_data_set(given[ASNPATH]):  # a log may be shared, so any name can be cut to a qualifier
         name = [re.sub("^[0-9]+|[^A-Z0-9]", "", part.upper())[:8] or "X" for part in name]
     log = Outputs(job, *name).log
-    with log.recording(), working(job, log, images=DIFF in given) as work:
+    with log.recording(), open_comparison(job, log, images=DIFF in given) as comparison:
         if SPLIT in given:
-            _split(job, work)
+            _split(job, comparison)
         else:
-            _compare(job, work)
+            _compare(job, comparison)
 
 
-def _compare(job: Job, work: Work) -> None:
-    report, table = job.report, _difference_table(job, work)
+def _compare(job: Job, comparison: Comparison) -> None:
+    report, table = job.report, _difference_table(job, comparison)
     report.result.update(dict.fromkeys(_KINDS, 0), truncated=False, equal=False, pairs=[])
     results = []
-    for event in work.compare(work.requests, resumable=True):
+    for event in comparison.compare(comparison.requests, resumable=True):
         if table:
             _record(report, table, event)
         if isinstance(event, Compared):
             results.append(event)
             if event.pair and not event.errors:
-                _verdict(report, event, event.pair, alone=len(work.requests) == 1)
+                _verdict(report, event, event.pair, alone=len(comparison.requests) == 1)
                 _add_to_result(report, event, event.pair)
-    work.say_findings()
+    comparison.say_findings()
     report.result["equal"] = all(result.equal for result in results)
     if table and any(result.differences for result in results):
-        report.say(msg.RECORDED(table=table.table, db=work.source.name))
+        report.say(msg.RECORDED(table=table.table, db=comparison.source.name))
     if len(results) > 1:
         _summary(report, results)
 
 
-def _difference_table(job: Job, work: Work) -> DiffTable | None:
+def _difference_table(job: Job, comparison: Comparison) -> DiffTable | None:
     given = job.parameters
     if DIFF not in given:
         return None
-    table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF])
+    table = DiffTable(comparison.source, given[DIFF_SCHEMA], given[DIFF])
     if not table.exists:
         database, _, space = (given.get(DIFF_TABLESPACE) or "").rpartition(".")
         table.create(Placement(database, space), given.get(SQLID))
-        job.report.committed(work.source.name)
+        job.report.committed(comparison.source.name)
     return table
 
 
@@ -154,9 +154,9 @@ def _summary(report: Report, results: list[Compared]) -> None:
     report.table(rows, ("RESULT", "TABLES", "SOURCE ROWS", "TARGET ROWS", "DIFFERENCES"))
 
 
-def _split(job: Job, work: Work) -> None:
-    report, pair = job.report, work.introduce(work.comparer.pair(work.requests[0]))
-    ranges = Ranges(pair, work.scopes[pair.name])
+def _split(job: Job, comparison: Comparison) -> None:
+    report, pair = job.report, comparison.introduce(comparison.comparer.pair(comparison.requests[0]))
+    ranges = Ranges(pair, comparison.scopes[pair.name])
     parts = ranges.split(job.parameters[SPLIT])
     if ranges.unlike_order:
         report.say(msg.UNLIKE_ORDER(pair=pair.name))

@@ -20,7 +20,7 @@ from asnutil.messages.batch import CONFLICT
 from asnutil.messages.compare import FAR_BEHIND, NO_TABLE, SEVERAL
 from asnutil.programs.shared import compare_keywords
 from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
-from asnutil.programs.shared.comparing import Work, output_name, working
+from asnutil.programs.shared.comparing import Comparison, open_comparison, output_name
 from asnutil.repair import risks
 from asnutil.repair.fixes import TableRepair
 from asnutil.repair.plans import Repair, planned
@@ -42,24 +42,24 @@ def conflicts(given: Parameters) -> Iterator[Message]:
 
 def main(job: Job) -> None:
     outputs, report, given = Outputs(job, *output_name(job)), job.report, job.parameters
-    with outputs.log.recording(), working(job, outputs.log, images=True) as work:
+    with outputs.log.recording(), open_comparison(job, outputs.log, images=True) as comparison:
         report.result.update(dict.fromkeys((*_ACTIONS, "left"), 0), ran=False, pairs=[])
-        recorded, targets, sizes = _difference_table(job, work), _targets(job, work), risks.Sizes()
-        permit(job, risks.of_replication(work.topology, targets), run_now=given[RUNNOW])
-        report.say(*risks.blind_spots(work.topology, targets))
-        listed = _recorded(job, work, targets, recorded) if recorded else _found(job, work, targets, sizes)
-        work.say_findings()
+        recorded, targets, sizes = _difference_table(job, comparison), _targets(job, comparison), risks.Sizes()
+        permit(job, risks.of_replication(comparison.topology, targets), run_now=given[RUNNOW])
+        report.say(*risks.blind_spots(comparison.topology, targets))
+        listed = _recorded(job, comparison, targets, recorded) if recorded else _found(job, comparison, targets, sizes)
+        comparison.say_findings()
         if not listed:
             return
         # The comparison may have taken hours, and a site may have switched meanwhile.
-        _refuse(job, risks.of_replication(work.topology.again(), [each for each in listed if listed[each].keys]))
+        _refuse(job, risks.of_replication(comparison.topology.again(), [each for each in listed if listed[each].keys]))
         read_at = server_time(targets[0].db)
-        if tables := _read_again(job, work, listed):
+        if tables := _read_again(job, comparison, listed):
             repair = planned(tables, read_at, given[COMMIT_COUNT])
             permit(job, sizes.of_deletes(repair.statements), run_now=given[RUNNOW])
             _show(report, tables, repair)
             _say_if_equal(report, tables, listed, recorded)
-            _deliver(job, Delivery(repair.plan, outputs, lambda: _verify(report, work, tables)))
+            _deliver(job, Delivery(repair.plan, outputs, lambda: _verify(report, comparison, tables)))
 
 
 def _deliver(job: Job, delivery: Delivery) -> None:
@@ -77,42 +77,46 @@ def _refuse(job: Job, found: Iterable[Risk]) -> None:
 # Finding the keys
 
 
-def _difference_table(job: Job, work: Work) -> DiffTable | None:
+def _difference_table(job: Job, comparison: Comparison) -> DiffTable | None:
     given = job.parameters
-    table = DiffTable(work.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
+    table = DiffTable(comparison.source, given[DIFF_SCHEMA], given[DIFF]) if DIFF in given else None
     if table and not table.exists:
-        raise NO_TABLE.error(table=table.table, db=work.source.name)
+        raise NO_TABLE.error(table=table.table, db=comparison.source.name)
     return table
 
 
-def _targets(job: Job, work: Work) -> list[RepairTarget]:
+def _targets(job: Job, comparison: Comparison) -> list[RepairTarget]:
     """Before any row is read, so that a table that cannot be repaired is not compared either."""
-    servers = sorted({request.target.server for request in work.requests if isinstance(request, Request)})
+    servers = sorted({request.target.server for request in comparison.requests if isinstance(request, Request)})
     if len(servers) > 1:
         raise SEVERAL.error(what=f"targets on {some(servers)}", why="a script runs on one server")
     targets = []
-    for request in work.requests:
+    for request in comparison.requests:
         with job.report.attempt():
-            targets.append(RepairTarget(work.comparer.pair(request)))
+            targets.append(RepairTarget(comparison.comparer.pair(request)))
     return targets
 
 
-def _recorded(job: Job, work: Work, targets: list[RepairTarget], table: DiffTable) -> dict[RepairTarget, Listed]:
+def _recorded(
+    job: Job, comparison: Comparison, targets: list[RepairTarget], table: DiffTable
+) -> dict[RepairTarget, Listed]:
     listed = {}
     for target in targets:
         with job.report.attempt():
             found = listed[target] = table.listed(target.pair)
             if found.keys or len(targets) == 1:
-                work.introduce(target.pair)
+                comparison.introduce(target.pair)
             if found.doubt:
                 job.report.say(msg.LIST_INCOMPLETE(pair=target.pair.name, table=table.table, reason=found.doubt))
     return listed
 
 
-def _found(job: Job, work: Work, targets: list[RepairTarget], sizes: risks.Sizes) -> dict[RepairTarget, Listed]:
+def _found(
+    job: Job, comparison: Comparison, targets: list[RepairTarget], sizes: risks.Sizes
+) -> dict[RepairTarget, Listed]:
     named = {target.pair.name: target for target in targets}
     listed = {target: Listed({}) for target in targets}
-    for event in work.compare([target.pair.request for target in targets], resumable=False):
+    for event in comparison.compare([target.pair.request for target in targets], resumable=False):
         if isinstance(event, Found):
             target = named[event.pair.name]
             listed[target].keys.update((each.key, each.images) for each in event.differences)
@@ -123,12 +127,12 @@ def _found(job: Job, work: Work, targets: list[RepairTarget], sizes: risks.Sizes
     return listed
 
 
-def _read_again(job: Job, work: Work, listed: dict[RepairTarget, Listed]) -> list[TableRepair]:
+def _read_again(job: Job, comparison: Comparison, listed: dict[RepairTarget, Listed]) -> list[TableRepair]:
     tables = []
     for target, found in listed.items():
         with job.report.attempt():
             table = TableRepair(target)
-            if found.keys and work.comparer.patience.is_far_behind(target.pair):
+            if found.keys and comparison.comparer.patience.is_far_behind(target.pair):
                 table.left[_BEHIND] = list(found.keys)
             else:
                 table.plan(found.keys)
@@ -168,10 +172,10 @@ def _say_if_equal(
         report.say(msg.NOTHING_TO_REPAIR(pair=_names(tables), among=among))
 
 
-def _verify(report: Report, work: Work, tables: Sequence[TableRepair]) -> None:
+def _verify(report: Report, comparison: Comparison, tables: Sequence[TableRepair]) -> None:
     report.result["ran"] = True
     repaired = {table.pair: [fix.key for fix in table.fixes] for table in tables if table.fixes}
-    different = {pair: keys for pair, keys in work.comparer.still_different(repaired).items() if keys}
+    different = {pair: keys for pair, keys in comparison.comparer.still_different(repaired).items() if keys}
     results = {result["name"]: result for result in report.result["pairs"]}
     for pair, keys in different.items():
         report.say(msg.STILL_DIFFERENT(pair=pair.name, count=len(keys), keys=_keys(pair, keys)))

@@ -45,7 +45,7 @@ from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
 from asnutil.zos.parm import parameter
 
 
-class Work:
+class Comparison:
     """The requests that a job's parameters make, and their comparison."""
 
     def __init__(self, job: Job, workers: Workers, log: Log, *, images: bool) -> None:
@@ -192,9 +192,9 @@ class Work:
 
 
 @contextmanager
-def working(job: Job, log: Log, *, images: bool) -> Iterator[Work]:
+def open_comparison(job: Job, log: Log, *, images: bool) -> Iterator[Comparison]:
     with closing(Workers(job.connect, overlap=not job.site.sandbox)) as workers:
-        yield Work(job, workers, log, images=images)
+        yield Comparison(job, workers, log, images=images)
 
 
 def _capture(topology: Topology) -> QCapture:
