@@ -1,5 +1,6 @@
 import re
 import runpy
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
@@ -48,3 +49,9 @@ def test_only_the_model_names_the_definition_tables():
     naming = {path.relative_to(ROOT / "asnutil") for path, source in SOURCES.items() if tables.search(source)}
     assert Path("control/rows.py") in naming
     assert [path for path in naming if path.parts[0] not in allowed] == []
+
+
+def test_a_class_name_means_one_thing():
+    names = Counter(name for source in SOURCES.values() for name in re.findall(rb"^class ([A-Z]\w*)", source, re.M))
+    assert names[b"Plan"] == 1
+    assert [name for name, count in names.items() if count > 1] == []
