@@ -67,7 +67,7 @@ def sql_name(limit: int = 128) -> Callable[[str], str]:
             raise ValueError(f"give 1 to {limit} printable characters")
         if not re.fullmatch(r"[\w@#$]+", name) and not QUOTED.fullmatch(value):
             if re.fullmatch(r"[\w@#$*%]+", name):
-                raise ValueError("only the migration programs take a pattern, in which * matches any text")
+                raise ValueError("only ASNQSTAT and the migration programs take a pattern, in which * matches any text")
             raise ValueError("a name with special characters goes in double quotes")
         return name
 

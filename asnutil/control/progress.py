@@ -1,5 +1,6 @@
 """What the monitor tables prove: that an engine runs, that a queue moves, that a subscription flows."""
 
+import re
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -103,11 +104,10 @@ def _movement(queue_map: QueueMap) -> Movement | None:
     heartbeat = timedelta(milliseconds=send.heartbeat_interval or 0)
     moved = Movement(_lag(capture, apply, received), heartbeat + max(apply.monitor_interval / 2, SKEW))
     why = _standstill(moved, sent, received)
-    if not why:
-        return moved
-    if not heartbeat and not _had_work(capture, apply, queue_map.sendq, received, moved.lag):
-        return moved._replace(lag=timedelta(), proven=False)
-    return moved._replace(stalled=why, waiting_at_target=received["QDEPTH"])
+    may_be_idle = not heartbeat and (why or (moved.lag > moved.allowed and not received["QDEPTH"]))
+    if may_be_idle and not _had_work(capture, apply, queue_map.sendq, received, moved.lag):
+        return moved._replace(lag=timedelta(), proven=not why)
+    return moved._replace(stalled=why, waiting_at_target=received["QDEPTH"]) if why else moved
 
 
 def _standstill(moved: Movement, sent: Record, received: Record) -> str:
@@ -175,11 +175,34 @@ def _had_work(capture: QCapture, apply: QApply, sendq: str, received: Record, la
     reported = _at_source(capture, apply, received)
     its_rows = (equals("SENDQ", sendq), f"MONITOR_TIME <= {sql_time(reported - SKEW)}")
     # The first row after an arrival still counts the transaction that arrived.
-    after_arrival = f"MONITOR_TIME > {sql_time(reported - lag + capture.monitor_interval + SKEW)}"
+    arrival = reported - lag
+    since_arrival = (equals("SENDQ", sendq), f"MONITOR_TIME > {sql_time(arrival)}")
+    [first] = capture.rows(capture.side.queue_monitor, "MIN(MONITOR_TIME) AS SEEN", *since_arrival)
+    counted_by = max(arrival + capture.monitor_interval + SKEW, timestamp(first["SEEN"]) if first["SEEN"] else arrival)
+    after_arrival = f"MONITOR_TIME > {sql_time(counted_by)}"
     if capture.newest(capture.side.queue_monitor, *its_rows, after_arrival, "TRANS_PUBLISHED > 0"):
         return True
     sent = capture.newest(capture.side.queue_monitor, *its_rows) or {}
     return bool(sent.get("XMITQDEPTH")) and lag > capture.monitor_interval + SKEW
+
+
+def open_gap(apply: QApply, recvq: str) -> str:
+    """When Q Apply last said that messages of this queue are missing, unless it is seen to have gone on since."""
+    names_it = re.compile(rf"(?<![\w./%]){re.escape(recvq)}(?![\w/%]|\.\w)")
+    said = next((row["LATEST"] for row in apply.once(_gaps, apply) if names_it.search(row["DESCRIPTION"])), "")
+    received = pulse(apply, recvq).row
+    if not said or not received or received["MONITOR_TIME"] <= said:
+        return said
+    # The messages behind a gap stay on the queue, and OLDEST_TRANS stands still.
+    since = (equals("RECVQ", recvq), f"MONITOR_TIME > {literal(said)}")
+    [lowest] = apply.rows(apply.side.monitor, "MIN(OLDEST_TRANS) AS POINT", *since)
+    return said if received["QDEPTH"] and received["OLDEST_TRANS"] == lowest["POINT"] else ""
+
+
+def _gaps(apply: QApply) -> list[Record]:
+    about_a_gap = "(DESCRIPTION LIKE '%ASN7551E%' OR DESCRIPTION LIKE '%ASN7552W%')"
+    columns, newest_first = "DESCRIPTION, MAX(TRACE_TIME) AS LATEST", "GROUP BY DESCRIPTION ORDER BY 2 DESC"
+    return apply.rows("IBMQREP_APPLYTRACE", columns, about_a_gap, rest=newest_first)
 
 
 def why_not_flowing(subscription: Subscription) -> str:
@@ -208,6 +231,8 @@ def _why_not_moving(queue_map: QueueMap) -> str:
         for engine, queue in queue_map.ends:
             if reason := _why_not_working(engine, queue):
                 return reason
+        if queue_map.apply and open_gap(queue_map.apply, queue_map.recvq):
+            return f"{queue_map.apply} waits for missing messages"
         moved = movement(queue_map)
     except AsnError as error:
         return error.messages[0].text.rstrip(".")

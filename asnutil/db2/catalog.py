@@ -101,6 +101,13 @@ def base_tables(db: Database) -> list[Key]:
     return sorted(key for key, [(kind, *_)] in listed.items() if kind == "T")
 
 
+def created_after(db: Database, time: str) -> dict[Key, str]:
+    """The base tables that are newer than this local time, and when each was created."""
+    speech = dialect(db.platform)
+    query = speech.TABLES._replace(select=speech.CREATED, where=f"TYPE = 'T' AND {speech.CREATED} > {literal(time)}")
+    return {key: created for key, [(created,)] in rows_by_table(db, query, Selection()).items()}
+
+
 def tables(db: Database, selection: Selection) -> dict[Key, Table]:
     speech = dialect(db.platform)
     listed = rows_by_table(db, speech.TABLES, selection)

@@ -20,6 +20,7 @@ class Query(NamedTuple):
 
 class Dialect(Protocol):
     TABLES: Query  # kind, database, table space, data capture flag, incomplete flag
+    CREATED: str  # in TABLES, the server's local time when the table was created
     COLUMNS: Query  # position, then what column() takes
     COLUMN_NAME: str  # in COLUMNS
     COLUMN_TYPE: str

@@ -11,6 +11,7 @@ from asnutil.db2.plan import Step
 from asnutil.db2.sql import identifier, identifiers, literal
 
 TABLES = Query("TABSCHEMA", "TABNAME", "TYPE, '', TBSPACE, DATACAPTURE, ''", "SYSCAT.TABLES")
+CREATED = "CREATE_TIME"
 COLUMNS = Query(
     "TABSCHEMA",
     "TABNAME",

@@ -11,6 +11,7 @@ from asnutil.db2.plan import Step
 from asnutil.db2.sql import identifier, identifiers, qualified, quoted
 
 TABLES = Query("CREATOR", "NAME", "TYPE, DBNAME, TSNAME, DATACAPTURE, STATUS", "SYSIBM.SYSTABLES")
+CREATED = "CREATEDTS"
 COLUMNS = Query(
     "TBCREATOR",
     "TBNAME",

@@ -29,6 +29,8 @@ class Foreseen(PlannedCatalog):
         """Only the indexes and triggers of `replicated` tables, and of those that the text names, can matter."""
         super().__init__(db)
         self.added_columns: dict[Key, list[str]] = {}
+        self._dropped_tables: set[Key] = set()
+        self._dropped_columns: dict[Key, set[str]] = {}
         self._unjudged: dict[Statement, str] = {}
         self._schema = self._sqlid = ""
         parsed = list(self._parsed(text))
@@ -52,6 +54,18 @@ class Foreseen(PlannedCatalog):
     @property
     def created(self) -> list[Key]:
         return sorted(key for key in self.planned if self.table(key))
+
+    def replaced(self, key: Key, columns: Sequence[str]) -> list[str]:
+        """The table, or those of these columns, that the release takes away and makes again under the same name."""
+        table = self.table(key)
+        if table and key in self._dropped_tables:
+            return [str(table)]
+        dropped = self._dropped_columns.get(key, ())
+        return [f"{table}.{name}" for name in columns if table and name in dropped and name in table.columns]
+
+    def drop(self, table: Table) -> None:
+        super().drop(table)
+        self._dropped_tables.add(table.key)
 
     def _note_indexes(self, table: Table) -> None:
         for index in table.indexes:
@@ -137,7 +151,9 @@ class Foreseen(PlannedCatalog):
         added = [change.column.name for change in ddl.alterations if isinstance(change, st.AddColumn)]
         if there := [name for name in added if name in table.columns]:
             raise ValueError(f"{table} has the column {there[0]} already")
-        self.put(reduce(altered, ddl.alterations, table))
+        changed = reduce(altered, ddl.alterations, table)
+        self.put(changed)
+        self._dropped_columns.setdefault(table.key, set()).update(table.columns.keys() - changed.columns.keys())
         self.added_columns.setdefault(table.key, []).extend(added)
         self._stop_enforcing(table.key, ddl.alterations)
         self._refer(table.key, ddl.foreign_keys)

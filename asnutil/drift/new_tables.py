@@ -153,6 +153,9 @@ class Neighbourhood:
         style, placement = self._usual[table.schema, queue_map]
         if style.obstacle:
             raise LeftToDba(f"its neighbours {style.obstacle}", _BY_HAND)
+        if not any(index.unique for index in table.indexes):
+            remedy = f"Create one, and run this job again. Or: {_BY_HAND}"
+            raise LeftToDba("it has no unique index, and two equal rows would stop its subscription", remedy)
         self._maps_of[table.key].add(queue_map)
         assert queue_map.apply
         target = WantedTarget((style.owner, style.prefix + table.name + style.suffix), placement=placement)

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from asnutil.control import questions
 from asnutil.control.engines import Engine, QApply
-from asnutil.control.findings import Finding, Ignored, finding, flow, wanted
+from asnutil.control.findings import Finding, Ignored, finding, flow, losses, wanted
 from asnutil.control.findings.catalogs import SubscribedTables, Tables, pairs
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions, about_reorgs, about_unsubscribed
+from asnutil.control.findings.remedies import signal
 from asnutil.control.maps import Subscription
+from asnutil.control.model import CAPSTART, CAPSTOP
 from asnutil.control.patterns import TablePattern, covered
 from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
@@ -99,6 +101,7 @@ class DriftSurvey:
         for pair in self.pairs:
             found += about_definitions([pair.subscription], self.ignored_by(pair.subscription), self.catalog_of)
         found += about_constraints(self.subscriptions, self.scope.ignored, self.catalog_of)
+        found += losses.about_replaced(self.subscriptions)
         found += about_unsubscribed(self.capture, self.unsubscribed)
         return list(dict.fromkeys([*found, *self.reorgs, *self.states]))
 
@@ -107,7 +110,13 @@ class DriftSurvey:
             return []
         created = () if self.scope.tables else self.foreseen.created
         unasked = about_unsubscribed(self.capture, created, self.scope.ignored)
-        return [*self.foreseen.unjudged, *(finding(msg.NEW_TABLE, t.subject, table=t.subject) for t in unasked)]
+        found = [*self.foreseen.unjudged, *(finding(msg.NEW_TABLE, t.subject, table=t.subject) for t in unasked)]
+        for each in self.subscriptions:
+            half = each.capture
+            if half and not half.state.stopped and (names := self.foreseen.replaced(each.source, half.column_names)):
+                stop, start = signal(CAPSTOP, each), signal(CAPSTART, each)
+                found.append(finding(msg.REPLACED, each, what=some(names), subname=each, stop=stop, start=start))
+        return found
 
 
 def _stays_here(subscription: Subscription) -> bool:

@@ -59,7 +59,8 @@ CONFLICT = Entry(15, FAILED, "{problem}.", "Each parameter is valid, but they do
 BAD_OUTPUT = Entry(
     16,
     FAILED,
-    "The output name {name} is not valid: {reason}. Change ASNPATH=, or name the script with SQLOUT=.",
+    "The output name {name} is not valid: {reason}. Change ASNPATH=, or name the script with SQLOUT= "
+    "where the program has it.",
     "Output names are made of ASNPATH, the subsystem, the schema, the program and the side. "
     "SQLOUT= gives the script a name of your own, ending in .SQL; the other outputs go beside it.",
 )

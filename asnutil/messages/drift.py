@@ -69,3 +69,10 @@ NO_TABLE = Entry(
     "No table at {db} matches {patterns} in TABLES=.",
     "A pattern that matches nothing would show nothing. A name with lower-case letters goes in double quotes.",
 )
+REPLACED = Entry(
+    962,
+    REFUSED,
+    "The release puts a new {what} in place of the old, under the active subscription {subname}.\n"
+    "Before the release: {stop}\nAfter it, to load the target again: {start}",
+    "A drop or a rename is not replicated, so the target would keep the old rows or values.",
+)

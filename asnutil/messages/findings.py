@@ -215,6 +215,35 @@ NOT_MENDED = Entry(
     "{cause}\n{remedy}",
     "An error of ASNQSTAT that a restart will not mend. The restart point holds for the other subscriptions.",
 )
+GAP = Entry(
+    935,
+    REFUSED,
+    "Queue {queue} lacks messages, and Q Apply waits for them (ASN7551E), as it last said at {time}.\n"
+    "Look on the dead-letter queues. If they are lost: {restart}",
+    "Q Apply applies nothing past a gap. The finding goes once a later monitor row shows that it has gone on.",
+)
+IGNORED = Entry(
+    936,
+    WARNING,
+    "{engine} left out {count} transaction(s) since {since}, as IBMQREP_IGNTRAN tells it to: those of {whose}.\n"
+    "Unless the targets are meant to lack them, compare: {compare}",
+    "IBMQREP_IGNTRANTRC lists them, but not their tables. HOURS= leaves older ones out.",
+)
+PAUSED = Entry(
+    937,
+    WARNING,
+    "Subscription {subname} was started again at {time} with no load, so what changed while it was stopped was not "
+    "sent.\nUnless that is done, repair its target: {repair}",
+    "IBMQREP_SIGNAL shows the start, and nothing shows whether a repair followed. HOURS= leaves older starts out.",
+)
+REPLACED = Entry(
+    938,
+    REFUSED,
+    "{table} at {db} was created at {time}, after subscription {subname} became active.\n"
+    "To load the target again: {stop}\nThen: {start}",
+    "The table was dropped and made again, or another took its name. That is not replicated, so the rows of source "
+    "and target may differ.",
+)
 MORE = Entry(
     939,
     DONE,

@@ -23,9 +23,14 @@ _FORMS = (  # what leads up to a password, and the password
         rf"|(?:CONNECT|ATTACH)(?:\s++TO\s++\S{{1,256}}+)?){_GAP}USING{_GAP}(?!\()",
         rf"(?:{_WORD})(?:\s++NEW\s++(?:{_WORD})(?:\s++CONFIRM\s++(?:{_WORD}))?)?",
     ),
+    (  # a row of SYSIBM.USERNAMES, or another that is given a password by its column's place
+        r"\bINSERT\s++INTO\s++(?:SYSIBM\.USERNAMES\b[^;']{0,512}?|[^;()]{1,256}+\([^;)]{0,512}?PASSWORD[^;']{0,512}?)"
+        r"\bVALUES\s*+(?!\s)",
+        r"(?:'[^']{0,256}+'|[^;\n]|\n(?=\s*+[,'(]))++",
+    ),
     (r"://[^\s:/@]{1,256}+:", r"[^\s@]{1,256}+(?=@)"),
 )
-_CLUES = ("PW", "PASS", "USING", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "://")
+_CLUES = ("PW", "PASS", "USING", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "USERNAMES", "://")
 _MOST_KNOWN = 100
 _SHORTEST_KNOWN = 3
 

@@ -129,7 +129,11 @@ def _judged(topology: Topology, timed: QueueVerdict, every: list[Subscription], 
     queue_map, judged = timed.queue_map, timed.subscriptions
     left_out = {each.name for each in every} - {each.name for each in judged}
     lasting = list(_faults(queue_map, judged, question))
-    passing = [*_flow(topology, queue_map, judged, question), *_cautions(queue_map, judged, question, left_out)]
+    passing = list(_flow(topology, queue_map, judged, question))
+    if not timed.progress.obstacles:  # the want of a heartbeat only explains a lag
+        passing = [each for each in passing if each.id != found.NO_HEARTBEAT.id]
+    if not question.will_compare:
+        passing += _cautions(topology, timed, question.hours, left_out)
     progress = _with_findings(timed.progress, queue_map, lasting, passing)
     return timed._replace(progress=progress, findings=[*lasting, *passing])
 
@@ -155,6 +159,7 @@ def _faults(queue_map: QueueMap, subscriptions: list[Subscription], question: Qu
     if capture := queue_map.capture:
         yield from losses.about_oversize(capture, [queue_map.sendq], capture.time.now - timedelta(hours=question.hours))
     yield from losses.about_skipped(subscriptions)
+    yield from losses.about_replaced(subscriptions)
     yield from losses.about_unreported(subscriptions, question.hours)
 
 
@@ -164,9 +169,8 @@ def _flow(
     nothing_rests = flow.Resting(topology, [])
     for engine, _ in queue_map.ends:
         yield from (_as_error(each) for each in flow.about_engine(engine, nothing_rests, question.silence))
-    covered_by_lag = (status.QUEUE_SILENT.id, found.NO_HEARTBEAT.id)
     for each in flow.about_queue(queue_map, nothing_rests, question.silence):
-        if each.id not in covered_by_lag:
+        if each.id != status.QUEUE_SILENT.id:  # which the lag covers
             yield each
     # OLDEST_TRANS moves on without a table that is stopped, loading or spilling.
     yield from map(_as_error, flow.about_states(subscriptions))
@@ -179,13 +183,13 @@ def _as_error(each: Finding) -> Finding:
     return each if each.rc >= REFUSED else recoded(each, found.BARS_READY)
 
 
-def _cautions(
-    queue_map: QueueMap, subscriptions: list[Subscription], question: Question, left_out: set[str]
-) -> Iterator[Finding]:
-    if question.will_compare:
-        return
+def _cautions(topology: Topology, timed: QueueVerdict, hours: int, left_out: set[str]) -> Iterator[Finding]:
+    queue_map, subscriptions = timed.queue_map, timed.subscriptions
+    if capture := queue_map.capture:
+        yield from losses.about_ignored(capture, capture.time.now - timedelta(hours=hours))
+    yield from losses.about_pauses(topology, subscriptions, hours)
     if apply := queue_map.apply:
-        since = apply.time.now - timedelta(hours=question.hours)
+        since = apply.time.now - timedelta(hours=hours)
         yield from losses.about_exceptions(apply, [queue_map.recvq], since, left_out=left_out)
     halves = [subscription.apply for subscription in subscriptions if subscription.apply]
     if masked := [f"{half.name} ({half.ok_sqlstates})" for half in halves if half.ok_sqlstates.strip('" ')]:

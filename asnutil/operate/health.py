@@ -139,6 +139,7 @@ def _of_subscriptions(
     yield from flow.about_states(subscriptions, resting)
     in_use = [subscription for subscription in subscriptions if not resting.subscription(subscription)]
     yield from losses.about_skipped(in_use)
+    yield from losses.about_replaced(in_use)
     yield from losses.about_unreported(in_use, limits.hours)
     yield from about_constraints(in_use, ignored)
 

@@ -106,7 +106,7 @@ def _show_comparison(job: Job, review: Review) -> None:
             assert result.subscription
             report.say(*result.errors)
             say_findings(report, result.findings)
-            table, repair = review.table(key), remedies.for_subscription("asntrep", result.subscription)
+            table, repair = review.table(key), remedies.repair(result.subscription)
             report.say(msg.NOT_EQUAL(table=table, subname=result.name, agreement=result.agreement, command=repair))
     if review.not_compared:
         reason = "the subscriptions are gone" if job.parameters[COMPARE] else "COMPARE=N was given"

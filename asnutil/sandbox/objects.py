@@ -59,6 +59,7 @@ class Relation(NamedTuple):
     widths: Sequence[int] = ()  # the number of columns in each base then, which is what its * stands for
     reorg_pending: bool = False
     stored: bool = False  # SQLite gets the table with its first row, so that many empty tables cost nothing
+    created: str | None = None  # a copy and format 1 do not have it
 
     @property
     def key(self) -> Name:

@@ -22,6 +22,8 @@ from asnutil.messages.passwords import masked
         ("OPTIONS (REMOTE_AUTHID 'ME', REMOTE_PASSWORD {})", "'x'"),
         ("SET SERVER TARGET TO DB X ID me PASSWORD {};", "Hunter2"),
         ("//J JOB USER=ME,PASSWORD={}", "(OLD,NEW)"),
+        ("INSERT INTO SYSIBM.USERNAMES VALUES {};", "('O', 'ME', 'LINK', 'ME', 'a;b', 'N')"),
+        ("insert into app.logins (name, password)\n values{}; COMMIT", "('me', 'x')"),
         ("RS_pw={}", "x"),
         ("db2://me:{}@host", "x"),
     ],

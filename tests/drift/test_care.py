@@ -278,7 +278,19 @@ def test_each_statement_of_a_release_is_judged_or_named(sites, tmp_path):
         ("ASNU920W", "S"),
     ]
     assert ("ASNU546E", "S") in judged("RENAME TABLE APP.T TO T2;", 8)
+    again = "CREATE TABLE APP.T LIKE APP.OLD;"
+    assert ("ASNU962E", "S") in judged(f"RENAME TABLE APP.T TO OLD;\n{again}", 8)
+    assert judged("ALTER TABLE APP.T DROP COLUMN N RESTRICT;\nALTER TABLE APP.T ADD COLUMN N INTEGER;", 8) == [
+        ("ASNU962E", "S")
+    ]
+    assert judged(f"{NEW};\nDROP TABLE APP.NEW;", 0) == []
     assert judged("-- nothing", 8) == []
+
+
+def test_a_new_table_with_no_key_is_named_and_not_planned(sites):
+    running(sites)
+    sites.sql("A", "CREATE TABLE APP.HEAP (N INTEGER)")
+    assert "no unique index" in drift(sites, "TABLES=APP.*").declined
 
 
 @pytest.mark.parametrize(

@@ -183,3 +183,63 @@ def test_q_apply_falls_back_beside_a_q_capture_that_has_long_sent_the_older_form
     site.run("ASNQFALL", "QAPP DB=B RUNNOW=Y", rc=0)
     site.apply()
     assert site.rows("B") == site.rows("A")
+
+
+def test_a_gap_counts_as_soon_as_q_apply_reports_it(site):
+    site.command("sandbox queue AB hold")
+    site.sql("A", "INSERT INTO APP.T VALUES (3, 'three', 3)")
+    site.command("sandbox queue AB lose")
+    site.command("sandbox queue AB release")
+    site.sql("A", "UPDATE APP.T SET N = 9")
+    assert codes(site) == (8, 8)
+    wait(site, 60)
+    assert "ASNU935E" in site.run("ASNQSTAT", "HEALTH DB=A", rc=8).text
+    restart(site)
+    wait(site, 60)
+    assert codes(site) == (4, 0)  # the trace still holds the error
+
+
+def test_an_idle_queue_with_no_heartbeat_is_neither_behind_nor_stalled(site):
+    site.sql("A", "UPDATE ASN.IBMQREP_SENDQUEUES SET HEARTBEAT_INTERVAL = 0")
+    site.capture("reinit")
+    site.sql("A", "UPDATE APP.T SET N = 9")
+    wait(site, 4000, step=4000)
+    site.run("ASNQSTAT", "HEALTH DB=A", rc=0)
+    wait(site, 120)
+    findings = site.run("ASNQSTAT", "HEALTH DB=A", rc=4).result["findings"]
+    assert [each["id"] for each in findings if each["rc"]] == ["ASNU905W"]
+    assert "HEARTBEAT INTERVAL" in site.run("ASNQCUT", "READY DB=B", rc=8).text
+    site.command("sandbox queue AB hold")
+    site.sql("A", "UPDATE APP.T SET N = 8")
+    wait(site, TO_SHOW)
+    assert codes(site) == (8, 8)
+
+
+@pytest.mark.parametrize(("ignored", "rc"), [("SANDBOX", 4), ("PURGER", 0)])
+def test_ready_names_transactions_that_q_capture_left_out(site, ignored, rc):
+    site.sql("A", f"INSERT INTO ASN.IBMQREP_IGNTRAN (AUTHID, IGNTRANTRC) VALUES ('{ignored}', 'Y')")
+    site.capture("reinit")
+    site.sql("A", "UPDATE APP.T SET N = 9")
+    assert ("ASNU936W" in site.run("ASNQCUT", "READY DB=B", rc=rc).text) == bool(rc)
+
+
+@pytest.mark.parametrize(("load", "rc"), [("N", 4), ("I", 0)])
+def test_ready_names_a_subscription_that_was_started_again_with_no_load(site, load, rc):
+    site.signal("CAPSTOP")
+    site.sql("A", f"UPDATE ASN.IBMQREP_SUBS SET HAS_LOADPHASE = '{load}'", "UPDATE APP.T SET N = 9")
+    site.sql("B", f"UPDATE ASN.IBMQREP_TARGETS SET HAS_LOADPHASE = '{load}'")
+    site.signal("CAPSTART")
+    assert (site.rows("B") != site.rows("A")) == bool(rc)
+    assert ("ASNU937W" in site.run("ASNQCUT", "READY DB=B", rc=rc).text) == bool(rc)
+
+
+@pytest.mark.parametrize("db", "AB")
+def test_a_table_that_was_made_again_counts_until_the_remedy_is_typed(site, db):
+    site.sql(db, "RENAME TABLE APP.T TO OLD", "CREATE TABLE APP.T LIKE APP.OLD", "DROP TABLE APP.OLD", "COMMIT")
+    site.sql(db, "CREATE UNIQUE INDEX APP.X ON APP.T (ID)", "ALTER TABLE APP.T DATA CAPTURE CHANGES")
+    assert codes(site) == (8, 8)
+    [replaced] = [each for each in site.run("ASNQDRFT", "DB=A", rc=8).result["findings"] if each["rc"]]
+    for line in replaced["remedy"].splitlines():
+        site.run("ASNQSIG", line.partition("asnqsig ")[2], rc=0)
+    assert site.rows("B") == site.rows("A")
+    assert codes(site) == (0, 0)

@@ -296,7 +296,7 @@ def test_the_hour_that_repeats(net, topology, second_pass, stuck, expected):
 def test_a_skipped_change_counts_however_old(net, exception, target, restarted, rc):
     row = {"REASON": "DUPLICATE", "OPERATION": "INSERT", "IS_APPLIED": "N", **exception}
     net.add("TGT", "EXCEPTIONS", row, RECVQ="RQ1", SUBNAME="T1", EXCEPTION_TIME=net.ago(25 * 3600))
-    net.set("TGT", "TARGETS", CONFLICT_ACTION="I", **target)
+    net.set("TGT", "TARGETS", CONFLICT_ACTION="I", STATE_TIME=net.ago(0), **target)
     net.set("TGT", "APPLYMON", QSTART_TIME=net.ago(600 if restarted else 99 * 3600))
     report = net.run("ASNQCUT", "READY DB=TGT", rc=rc)
     if rc:

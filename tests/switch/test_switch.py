@@ -234,6 +234,7 @@ def test_a_two_way_subscription_is_refused(pair):
 def test_an_identity_column_has_to_be_one_at_the_target_too(pair):
     pair.sql("B", "DROP TABLE APP.ORDERS")
     pair.sql("B", "CREATE TABLE APP.ORDERS (ID INTEGER NOT NULL PRIMARY KEY, N INTEGER) DATA CAPTURE CHANGES")
+    pair.sql("B", "UPDATE ASN.IBMQREP_TARGETS SET STATE_TIME = CURRENT TIMESTAMP")  # as if it had started on this table
     assert "ASNU494E" in pair.switch("COMPARE=N RUNNOW=Y", rc=8).ids
     assert "ASNU494E" not in pair.switch("COMPARE=N IGNORE=APP.ORDERS.ID", rc=4).ids
 

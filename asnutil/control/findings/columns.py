@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from asnutil.control.findings import Finding, Ignored, finding
 from asnutil.control.findings.catalogs import SubscribedTables
-from asnutil.control.findings.remedies import for_subscription, parameter
+from asnutil.control.findings.remedies import parameter, repair, signal
 from asnutil.control.letters import MappingType, Subtype
 from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
 from asnutil.control.patterns import covered
@@ -28,8 +28,8 @@ def about_columns(pair: SubscribedTables, ignored: Ignored) -> Iterator[Finding]
             msg.NOT_SUBSCRIBED if name in target.columns else msg.TARGET_LACKS,
             pair,
             name,
-            add=f"{for_subscription('asnqsig ADDCOL', pair.subscription)} {parameter('COLUMNS', name)}",
-            repair=for_subscription("asntrep", pair.subscription),
+            add=signal("ADDCOL", pair.subscription, parameter("COLUMNS", name)),
+            repair=repair(pair.subscription),
         )
     yield from (_about(msg.NEEDS_VALUE, pair, name) for name in unfilled(half, target) if name not in missed)
     for origin, column in mapped(pair, ignored):

@@ -14,7 +14,7 @@ from asnutil.control.findings.catalogs import (
     target_is_here,
 )
 from asnutil.control.findings.columns import about_columns
-from asnutil.control.findings.remedies import for_subscription
+from asnutil.control.findings.remedies import repair
 from asnutil.control.maps import Subscription
 from asnutil.control.patterns import covered
 from asnutil.db2 import catalog
@@ -101,7 +101,7 @@ def _source(pair: SubscribedTables, catalog_of: CatalogOf) -> Iterator[Finding]:
             engine=engine,
             db=engine.db.name,
             sql=f"ALTER TABLE {qualified(*half.source)} DATA CAPTURE CHANGES",
-            repair=for_subscription("asntrep", subscription),
+            repair=repair(subscription),
         )
 
 

@@ -128,7 +128,11 @@ def about_queue(queue_map: QueueMap, resting: Resting, silence: float | None = N
     for engine, queue in queue_map.ends:
         if not resting.queue(engine, queue):
             yield from _queue_end(engine, queue, silence)
-    if should_move(queue_map, resting, silence):
+    if not should_move(queue_map, resting, silence):
+        return
+    if queue_map.apply and (said := progress.open_gap(queue_map.apply, queue_map.recvq)):
+        yield finding(msg.GAP, queue_map, queue=queue_map, time=shown(said), restart=remedies.resend(queue_map))
+    else:
         yield from _channel(queue_map)
 
 
@@ -166,11 +170,18 @@ def _channel(queue_map: QueueMap) -> Iterator[Finding]:
     if moved.stalled:
         remedy = f"Look at the channel. On queue manager {capture.queue_manager}: DISPLAY CHSTATUS(*)"
         if moved.waiting_at_target:
-            remedy = "Read Q Apply's log. After lost messages (ASN7551E): " + remedies.at("asnqcut RESTART", capture)
-            remedy += " DIRECTION=OUT " + remedies.parameter("RECVQ", queue_map.recvq)
+            remedy = f"Read Q Apply's log. After lost messages (ASN7551E): {remedies.resend(queue_map)}"
+        if _has_just_started(queue_map, moved):
+            remedy = f"It has just been started, so look again after the next monitor row. If it stays so:\n{remedy}"
         yield finding(msg.STALLED, queue_map, queue=queue_map, why=moved.stalled, remedy=remedy)
     elif not moved.proven:
         yield finding(msg.NO_HEARTBEAT, queue_map, queue=queue_map, map=send.map_name)
+
+
+def _has_just_started(queue_map: QueueMap, moved: progress.Movement) -> bool:
+    """Whether the monitor rows may still tell of the time when one of its ends was stopped."""
+    started = ((engine, engine.queues[queue].state_time) for engine, queue in queue_map.ends)
+    return any(at and engine.time.now - timestamp(at) < moved.allowed for engine, at in started)
 
 
 # Subscriptions
@@ -193,19 +204,19 @@ def about_states(subscriptions: Iterable[Subscription], resting: Resting | None 
 
 
 def _not_active(subscription: Subscription, engine: Engine, half: CaptureHalf | ApplyHalf) -> Finding:
-    start = remedies.for_subscription("asnqsig CAPSTART", subscription)
+    start = remedies.signal("CAPSTART", subscription)
     fields = {"state": f"{subscription} ({f'{half.state} {half.state_info}'.rstrip()})", "engine": engine}
     if _failed(half):
         return finding(msg.STOPPED_BY_ERROR, subscription, **fields, time=shown(half.state_time), start=start)
     if half.state.stopped and _long_active_at_source(subscription):
-        stop = remedies.for_subscription("asnqsig CAPSTOP", subscription)
+        stop = remedies.signal("CAPSTOP", subscription)
         return finding(msg.HALVES_DISAGREE, subscription, **fields, stop=stop, start=start)
     if half.state == State.NEW:
         why, remedy = "has never been started", f"It starts with Q Capture, or at once by: {start}"
     elif half.state == State.INACTIVE:
         why, remedy = "was stopped on request, or never started", f"Start it: {start}"
     elif subscription.apply and subscription.apply.state == State.AWAITING_LOAD:
-        done = remedies.for_subscription("asnqsig LOADDONE", subscription)
+        done = remedies.signal("LOADDONE", subscription)
         why, remedy = "waits for a manual load", f"Load the target, then: {done}"
     else:
         why, remedy = "is loading or spilling", ""

@@ -4,22 +4,26 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta
 
-from asnutil.control import progress
-from asnutil.control.engines import QApply, QCapture
+from asnutil.control import progress, rows
+from asnutil.control.engines import AnyEngine, QApply, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, remedies, wanted
+from asnutil.control.findings.catalogs import source_is_here, target_is_here
 from asnutil.control.findings.flow import queue_name
-from asnutil.control.letters import Action, LoadPhase, QueueState
+from asnutil.control.letters import Action, LoadPhase, QueueState, State
 from asnutil.control.maps import Subscription
-from asnutil.control.model import ApplyHalf
-from asnutil.control.questions import is_two_way
+from asnutil.control.model import CAPSTART, CAPSTOP, ApplyHalf, CaptureHalf
+from asnutil.control.questions import is_two_way, ways_back
+from asnutil.control.topology import Topology
+from asnutil.db2 import catalog
 from asnutil.db2.database import Record
-from asnutil.db2.model import dotted
+from asnutil.db2.model import Key, dotted
 from asnutil.db2.sql import equals
 from asnutil.db2.times import shown, sql_time
 from asnutil.messages import findings as msg
 from asnutil.messages import some, status
 
 EXCEPTIONS = "IBMQREP_EXCEPTIONS"
+_IGNORED = "IBMQREP_IGNTRANTRC"
 _LOADED = "ASN7606I"  # in STATE_INFO, once a load has ended
 _CONFLICTS = ("NOTFOUND", "DUPLICATE", "CHECKFAILED", "P2PDUPKEY", "P2PNOTFOUND", "P2PVERLOSER")
 # A row whose LOB did not fit is applied without it. A delete that finds no row has nothing left to do.
@@ -79,7 +83,7 @@ def _skipped(subscription: Subscription, engine: QApply, half: ApplyHalf, lost: 
         count=sum(group["N"] for group in lost),
         time=shown(latest),
         kinds=some((f"{group['N']} {group['REASON']}{_sqlcode(group)}" for group in lost), 5),
-        compare=remedies.for_subscription("asntrep", subscription),
+        compare=remedies.repair(subscription),
         clear=f"{remedies.at('asnqexc CLEAR', engine)} {remedies.parameter('SUBNAME', half.name)} RUNNOW=Y",
     )
 
@@ -130,3 +134,64 @@ def about_oversize(engine: QCapture, queues: Collection[str], since: datetime) -
             fields = {"sendq": row["SENDQ"], "engine": engine.name, "since": shown(since)}
             subject = queue_name(engine, row["SENDQ"])
             yield finding(status.TOO_BIG, subject, **fields, count=row["N"], repair=remedies.at("asntrep", engine))
+
+
+def about_ignored(engine: QCapture, since: datetime) -> Iterator[Finding]:
+    """Transactions that IBMQREP_IGNTRAN made Q Capture leave out. Q Apply's own are only an echo."""
+    if not engine.control.has(_IGNORED):
+        return
+    columns, recent = "AUTHID, PLANNAME, COUNT(*) AS N", f"IGNTRAN_TIME >= {sql_time(since)}"
+    groups = engine.rows(_IGNORED, columns, recent, rest="GROUP BY AUTHID, PLANNAME ORDER BY 3 DESC, 1, 2")
+    if groups := [group for group in groups if not (group["PLANNAME"] or "").startswith("ASNQA")]:
+        whose = some(dict.fromkeys((group["AUTHID"] or group["PLANNAME"] or "?").rstrip() for group in groups), 5)
+        fields = {"count": sum(group["N"] for group in groups), "since": shown(since), "whose": whose}
+        yield finding(msg.IGNORED, engine, engine=engine, **fields, compare=remedies.at("asntdiff", engine))
+
+
+def about_pauses(topology: Topology, subscriptions: Iterable[Subscription], hours: int) -> Iterator[Finding]:
+    """Subscriptions that were lately started again with no load. A way back pauses while its source is a target."""
+    for subscription in subscriptions:
+        engine, half = subscription.queue_map.capture, subscription.capture
+        if not engine or not half or half.load_phase != LoadPhase.NONE or half.state.stopped:
+            continue
+        started = engine.once(_started_again, engine, hours).get(half.name)
+        if started and not ways_back(topology, subscription):
+            fields = {"subname": subscription, "time": shown(started), "repair": remedies.repair(subscription)}
+            yield finding(msg.PAUSED, subscription, **fields)
+
+
+def _started_again(engine: QCapture, hours: int) -> dict[str, str]:
+    """By subscription, the time of a recent CAPSTART that followed an earlier start or stop."""
+    if not engine.control.has(rows.SIGNALS):
+        return {}
+    done = (f"SIGNAL_SUBTYPE IN ('{CAPSTART}', '{CAPSTOP}')", "SIGNAL_STATE = 'C'")
+    recent = sql_time(engine.time.now - timedelta(hours=hours))
+    latest = f"GROUP BY SIGNAL_INPUT_IN HAVING COUNT(*) > 1 AND MAX(SIGNAL_TIME) >= {recent}"
+    found = engine.rows(rows.SIGNALS, "SIGNAL_INPUT_IN, MAX(SIGNAL_TIME) AS LATEST", *done, rest=latest)
+    return {row["SIGNAL_INPUT_IN"]: row["LATEST"] for row in found}
+
+
+def about_replaced(subscriptions: Iterable[Subscription]) -> Iterator[Finding]:
+    """Tables that were dropped and made again under an active subscription. No drop is replicated."""
+    for each in subscriptions:
+        ends = (
+            (each.queue_map.capture if source_is_here(each) else None, each.capture, each.source),
+            (each.queue_map.apply if target_is_here(each) else None, each.apply, each.target),
+        )
+        for engine, half, table in ends:
+            if not engine or not half or not (started := _active_since(half)):
+                continue
+            created = engine.once(_new_tables, engine).get(table, "")
+            if created > started:
+                fields = {"table": dotted(table), "db": engine.db.name, "time": shown(created)}
+                stop, start = remedies.signal(CAPSTOP, each), remedies.signal(CAPSTART, each)
+                yield finding(msg.REPLACED, each, subname=each, **fields, stop=stop, start=start)
+
+
+def _active_since(half: CaptureHalf | ApplyHalf) -> str:
+    """Only a state that the engine has set comes with a message."""
+    return half.state_time if half.state == State.ACTIVE and half.state_info else ""
+
+
+def _new_tables(engine: AnyEngine) -> dict[Key, str]:
+    return catalog.created_after(engine.db, min(filter(None, map(_active_since, engine.halves.values()))))

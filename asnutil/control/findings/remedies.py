@@ -4,7 +4,7 @@ import re
 from shlex import quote
 
 from asnutil.control.engines import Engine
-from asnutil.control.maps import Subscription
+from asnutil.control.maps import QueueMap, Subscription
 from asnutil.control.sides import QCAP
 from asnutil.control.state import Control
 from asnutil.zos.parm import quoted
@@ -28,6 +28,20 @@ def for_subscription(program: str, subscription: Subscription) -> str:
     named = receive.other_end if receive else None
     elsewhere = f"{program} DB={named.database} SCHEMA={named.schema}" if named else program
     return f"{at(program, capture) if capture else elsewhere} {parameter('SUBNAME', subscription.name)}"
+
+
+def repair(subscription: Subscription) -> str:
+    return f"{for_subscription('asntrep', subscription)} RUNNOW=Y"
+
+
+def signal(subtype: str, subscription: Subscription, *more: str) -> str:
+    return " ".join([for_subscription(f"asnqsig {subtype}", subscription), *more, "RUNNOW=Y"])
+
+
+def resend(queue_map: QueueMap) -> str:
+    engine, direction = (queue_map.capture, "OUT") if queue_map.capture else (queue_map.apply, "IN")
+    assert engine
+    return f"{at('asnqcut RESTART', engine)} DIRECTION={direction} {parameter('RECVQ', queue_map.recvq)}"
 
 
 def _addressed(engine: Engine | Control) -> str:

@@ -83,6 +83,7 @@ def _table_rows(relation: Relation) -> Iterator[CatalogRow]:
         TABLEORG="R" if table.kind == "T" else "N",
         BASE_TABSCHEMA=base and _padded(base[0]),
         BASE_TABNAME=base and base[1],
+        CREATE_TIME=relation.created,
     )
     if table.kind == "T":
         pending = relation.reorg_pending

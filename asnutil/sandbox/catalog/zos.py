@@ -106,6 +106,7 @@ def _table_row(relation: Relation) -> CatalogRow:
         STATUS="I" if incomplete else "X" if table.indexes else " ",
         TBCREATOR=base_schema,
         TBNAME=base_name,
+        CREATEDTS=relation.created,
     )
 
 

@@ -7,6 +7,7 @@ from itertools import chain, count
 from asnutil.db2 import statements as st
 from asnutil.db2.model import LOBS, ZONED, Column, Grant, Index, Table
 from asnutil.db2.sql import qualified
+from asnutil.db2.times import stamp
 from asnutil.sandbox import counters, storage
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation, StoredIndex, StoredTrigger
@@ -37,6 +38,7 @@ def _new_table(subsystem: Subsystem, table: Table, ranges: st.RangePartitions | 
     check_columns(table, ranges.columns if ranges else ())
     space = spaces.place(subsystem, table._replace(schema=schema), ranges)
     relation = Relation(table._replace(schema=schema, database=space.database, tablespace=space.name, indexes=()))
+    relation = relation._replace(created=stamp(subsystem.context.now))
     if subsystem.platform == "zos" and not space.implicit:
         relation = relation._replace(lobs_pending=tuple(c.name for c in table.columns.values() if c.type.name in LOBS))
     for key in table.indexes:
