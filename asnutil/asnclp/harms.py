@@ -9,7 +9,7 @@ from asnutil.asnclp.session import Session
 from asnutil.control import questions
 from asnutil.control.engines import Engine
 from asnutil.control.findings.sharing import Claim, about_shared_queues
-from asnutil.control.letters import LoadPhase, State, Subtype
+from asnutil.control.letters import State
 from asnutil.control.maps import Subscription
 from asnutil.control.model import CAPSTART, CAPSTOP, CaptureHalf
 from asnutil.control.sides import QAPP, QCAP, Side
@@ -89,8 +89,7 @@ def loads_onto_sources(session: Session, stored: Topology) -> Iterator[Risk]:
 def _loads(session: Session) -> Iterator[ComingStart]:
     for capture in _schemas(session, QCAP):
         for half in map(capture.halves.require, sorted(_about_to_start(capture))):
-            is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
-            if is_one_way and half.load_phase == LoadPhase.AUTOMATIC and (db := _target_db(session, half)):
+            if questions.replaces_its_target(half) and (db := _target_db(session, half)):
                 yield ComingStart(capture, half, db)
 
 
@@ -98,16 +97,10 @@ def echoes(session: Session, stored: Topology) -> Iterator[Risk]:
     """START of a way back with no load, while the way there still runs."""
     for capture in _schemas(session, QCAP):
         for half in map(capture.halves.require, sorted(_signalled_to_start(capture))):
-            if _may_echo(half) and (db := _target_db(session, half)):
+            if questions.may_echo(half) and (db := _target_db(session, half)):
                 ways = _stored_ways_back(session, stored, ComingStart(capture, half, db))
                 if running := [way.name for way in ways if not _is_stopping(session, way)]:
                     yield Risk(Allow.TWOWAY, msg.ECHO(name=half.name, back=running[0]))
-
-
-def _may_echo(half: CaptureHalf) -> bool:
-    """A change condition may be there to leave out what Q Apply writes."""
-    is_one_way = half.subtype == Subtype.UNIDIRECTIONAL
-    return is_one_way and half.load_phase != LoadPhase.AUTOMATIC and not half.change_condition
 
 
 def _is_stopping(session: Session, way: Subscription) -> bool:

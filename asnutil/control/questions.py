@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from asnutil.control.engines import QApply, QCapture
-from asnutil.control.letters import State, Subtype
+from asnutil.control.letters import LoadPhase, State, Subtype
 from asnutil.control.maps import Subscription
+from asnutil.control.model import CaptureHalf
 from asnutil.control.patterns import pick
 from asnutil.control.topology import Topology
 from asnutil.db2.database import Database, same_server
@@ -117,6 +118,16 @@ def is_started(subscription: Subscription) -> bool:
     """Whether it carries changes, or will with no further command."""
     capture, apply = subscription.capture, subscription.apply
     return any(half.state != State.INACTIVE for half in (capture, apply) if half)
+
+
+def replaces_its_target(half: CaptureHalf) -> bool:
+    """Whether the start of this one-way subscription makes Q Apply load over the target's rows."""
+    return half.subtype == Subtype.UNIDIRECTIONAL and half.load_phase == LoadPhase.AUTOMATIC
+
+
+def may_echo(half: CaptureHalf) -> bool:
+    """Whether it would return the changes of a way there. A change condition may leave out what Q Apply writes."""
+    return half.subtype == Subtype.UNIDIRECTIONAL and not replaces_its_target(half) and not half.change_condition
 
 
 def is_two_way(subscription: Subscription) -> bool:

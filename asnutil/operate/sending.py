@@ -3,19 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from asnutil.control import features, rows, signals
+from asnutil.control import features, questions, rows, signals
 from asnutil.control.engines import QCapture
 from asnutil.control.letters import SignalState
-from asnutil.control.model import ADD_KEY, REDEFINE_KEY, SentSignal, Signal
+from asnutil.control.model import ADD_KEY, CAPSTART, REDEFINE_KEY, SentSignal, Signal
 from asnutil.control.outbox import Outbox, gap_risks
 from asnutil.control.patterns import pick
 from asnutil.control.signals import Standing
 from asnutil.control.topology import Topology
-from asnutil.db2.plan import COMMIT, Plan, Step, guard
+from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, Step, guard
 from asnutil.db2.sql import literal
 from asnutil.db2.times import shown
 from asnutil.messages import REFUSED, Message, highest, nearest, some
 from asnutil.messages import signals as msg
+from asnutil.messages.asnclp import ECHO, LOADS_A_SOURCE
 from asnutil.messages.control import NO_TABLES
 from asnutil.operate import new_keys
 from asnutil.zos.clock import Clock
@@ -117,9 +118,21 @@ class Sending:
         lock, *inserts = outbox.steps(subs, self._needed, columns)
         steps = [guard(server, outbox.conditions), lock, *guards, *inserts, COMMIT]
         risks = [risk for signal in self._needed for risk in gap_risks(capture.control, subs[signal.subname], signal)]
+        risks += [risk for signal in self._needed if signal.subtype == CAPSTART for risk in self._two_way(signal)]
         purpose = f"Sends {self._request.subtype} to {capture}."
         undo = self._undo()
         return Plan(capture.db, purpose, steps, undo, _UNDO_NOTE if undo else "", risks)
+
+    def _two_way(self, start: Signal) -> Iterator[Risk]:
+        """Of starting a subscription while its target's own changes come back."""
+        half = self._capture.halves[start.subname]
+        subscription = self._topology.subscription(self._capture, half)
+        back = [way for way in questions.ways_back(self._topology, subscription) if questions.is_started(way)]
+        if back and questions.replaces_its_target(half):
+            target = {"table": ".".join(subscription.target), "db": subscription.queue_map.target_name}
+            yield Risk(Allow.TWOWAY, LOADS_A_SOURCE(name=half.name, **target, back=back[0]))
+        elif back and questions.may_echo(half):
+            yield Risk(Allow.TWOWAY, ECHO(name=half.name, back=back[0]))
 
     def _same_columns(self, signal: Signal) -> list[str]:
         """Conditions for a change of key: the key, and the levels that a new one needs, are as planned."""

@@ -78,7 +78,7 @@ def _fields(row: SentSignal) -> dict[str, str]:
 PROGRAM = Program(
     "ASNQSIG",
     "check a signal to Q Capture, and send it",
-    (SIGNAL, SUBNAME, COLUMNS, DB, SCHEMA, PEERS, RUNNOW, WAIT, allow(Allow.GAP), SQLOUT),
+    (SIGNAL, SUBNAME, COLUMNS, DB, SCHEMA, PEERS, RUNNOW, WAIT, allow(Allow.TWOWAY, Allow.GAP), SQLOUT),
     main,
     conflicts=conflicts,
 )

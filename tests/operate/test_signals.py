@@ -223,3 +223,18 @@ def test_a_signal_that_is_complete_is_not_sent_again_by_its_script(net):
     assert carelessly(net, script()) and len(rows(net)) == 1
     signal(net, "REINIT_SUB RUNNOW=Y")
     assert len(rows(net)) == 2
+
+
+@pytest.mark.parametrize(("phase", "refusal"), [("I", "load"), ("N", "changes back")])
+def test_a_way_back_starts_only_once_the_way_there_has_stopped(sites, phase, refusal):
+    sites.subscribe()
+    sites.start()
+    sites.queue_map("B", "A")
+    options = "OPTIONS HAS LOAD PHASE N START AUTOMATICALLY NO"
+    sites.clp(f"CREATE QSUB USING REPLQMAP BA (SUBNAME BACK APP.T {options} EXIST TARGET NAME APP.T);", "B", "A")
+    sites.sql("B", f"UPDATE ASN.IBMQREP_SUBS SET HAS_LOADPHASE = '{phase}'")
+    start = "CAPSTART DB=B SUBNAME=BACK RUNNOW=Y"
+    refused = sites.run("ASNQSIG", start, rc=8)
+    assert refusal in refused.text and "ALLOW=TWOWAY" in refused.text and not refused.changed
+    sites.signal("CAPSTOP")
+    assert sites.run("ASNQSIG", start, rc=0).changed
