@@ -8,11 +8,11 @@ from asnutil.control.sides import QAPP, QCAP, Side
 from asnutil.control.state import SHARED_SCHEMA, Control, Survey
 from asnutil.control.table_definitions import built_in
 from asnutil.db2 import catalog
-from asnutil.db2.database import Record, read
+from asnutil.db2.database import Database, Record, read
 from asnutil.db2.model import Key, Table
 from asnutil.db2.plan import COMMIT, Edit, Step, count_is, count_of, on_server
 from asnutil.db2.sql import equals, insert_if, qualified
-from asnutil.messages import AsnError
+from asnutil.messages import REFUSED, AsnError
 from asnutil.migrate.gaps import compare
 from asnutil.migrate.obstacles import obstacles
 from asnutil.migrate.repairs import Repairs, Storage
@@ -48,21 +48,30 @@ def create(survey: Survey, side: Side, schema: str, storage: Storage, planned: C
     db = survey.db
     gaps, _ = compare(built_in(side.name, db.platform, V1021), survey.tables, schema, everything=True)
     gaps = [gap for gap in gaps if gap.table or gap.wanted.table.columns]
-    if refusals := [obstacle for gap in gaps for obstacle in obstacles(survey, gap) if obstacle.rc > 4]:
+    if refusals := [obstacle for gap in gaps for obstacle in obstacles(survey, gap) if obstacle.rc >= REFUSED]:
         raise AsnError(*refusals)
     repairs = Repairs(survey, Control(db, side, schema, survey.tables[schema], []), storage)
     steps = [step for gap in gaps for unit in repairs.units(gap) for step in (*unit, COMMIT)]
     made = {(gap.schema, gap.name): gap.wanted.table._replace(schema=gap.schema) for gap in gaps if not gap.table}
     own = {name: table for (owner, name), table in made.items() if owner == schema}
     whole = catalog.unchanged(db, schema, own, own) if own else []
-    for table, values, found_by in _first_rows(side, schema):
-        name = qualified(*table)
-        count = f"SELECT {count_of(name, *found_by)} FROM SYSIBM.SYSDUMMY1"
-        if table in made or table in planned or not read(db, name, count)[0][0]:
-            sql = insert_if(name, values, on_server(db.server), count_is(name, 0, *found_by), *whole)
-            edits = [Edit(name, "", None, values)]
-            steps += [Step(sql, "insert row", table[1], edits=edits, must_change=True), COMMIT]
+    for row in _first_rows(side, schema):
+        if row.table in made or row.table in planned or not _is_there(db, row):
+            steps += [_insert(db, row, whole), COMMIT]
     return Creation(steps, list(made.values()))
+
+
+def _is_there(db: Database, row: _FirstRow) -> bool:
+    name = qualified(*row.table)
+    [(count,)] = read(db, name, f"SELECT {count_of(name, *row.found_by)} FROM SYSIBM.SYSDUMMY1")
+    return bool(count)
+
+
+def _insert(db: Database, row: _FirstRow, conditions: list[str]) -> Step:
+    owner, table = row.table
+    name = qualified(owner, table)
+    sql = insert_if(name, row.values, on_server(db.server), count_is(name, 0, *row.found_by), *conditions)
+    return Step(sql, "insert row", table, edits=[Edit(name, "", None, row.values)], must_change=True)
 
 
 def _first_rows(side: Side, schema: str) -> Iterator[_FirstRow]:

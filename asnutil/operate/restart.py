@@ -108,15 +108,7 @@ def for_resend(topology: Topology, asked: Sequence[QueueMap], ignored: Ignored =
         raise unproven(capture, f"no subscription on {queues} is started, so nothing would be sent again.")
     # A restore takes back every queue of its server, whichever one was asked about.
     harmed = [*asked, *(other for other in in_use if other not in asked and _shares_target(other, asked))]
-    points = {}
-    refusals: list[Message] = []
-    for queue_map in in_use:
-        try:
-            points[queue_map.sendq] = _point(capture, queue_map, queue_map in harmed)
-        except AsnError as error:
-            refusals += error.messages
-    if refusals:
-        raise AsnError(*refusals)
+    points = _points(capture, in_use, harmed)
     point = restart_points.earliest(capture, list(points.values()))
     # A queue whose own last commit is later gets it again, unless that lies before the point where reading starts.
     ahead = [sendq for sendq, own in points.items() if own.maxcmtseq > point.maxcmtseq and own.maxcmtseq >= point.lsn]
@@ -135,6 +127,20 @@ def _shares_target(other: QueueMap, asked: Iterable[QueueMap]) -> bool:
     if other.apply:
         return any(same_server(other.apply.db, db) for db in targets)
     return any(other.send.other_end.database == db.name for db in targets)
+
+
+def _points(capture: QCapture, in_use: Sequence[QueueMap], harmed: Sequence[QueueMap]) -> dict[str, Point]:
+    """By send queue. It refuses with the reasons of all that have none."""
+    points = {}
+    refusals: list[Message] = []
+    for queue_map in in_use:
+        try:
+            points[queue_map.sendq] = _point(capture, queue_map, queue_map in harmed)
+        except AsnError as error:
+            refusals += error.messages
+    if refusals:
+        raise AsnError(*refusals)
+    return points
 
 
 def _point(capture: QCapture, queue_map: QueueMap, harmed: bool) -> Point:

@@ -118,7 +118,12 @@ def _log(job: Job) -> joblog.Summary:
         report.say(msg.LOG_UNREAD(name=name, count=log.unread, first=log.first_unread))
     if log.undated:
         report.say(msg.LOG_UNDATED(name=name, count=log.undated))
-    report.result["joblog"] = {
+    report.result["joblog"] = _log_fields(log)
+    return log
+
+
+def _log_fields(log: joblog.Summary) -> dict[str, object]:
+    return {
         "starts": list(log.starts.values()),
         "described": log.described,
         "exceeded": log.exceeded,
@@ -129,7 +134,6 @@ def _log(job: Job) -> joblog.Summary:
         "plans": [{"plan": plan, **total._asdict()} for plan, total in joblog.ranked(log.plans)],
         "tables": [{"table": table, **total._asdict()} for table, total in joblog.ranked(log.tables)],
     }
-    return log
 
 
 PROGRAM = Program(

@@ -147,9 +147,7 @@ def _show(report: Report, tables: Sequence[TableRepair], repair: Repair) -> None
     lines = []
     for table in tables:
         pair, statements = table.pair, repair.statements.get(table.target) or Counter()
-        for reason, keys in table.left.items():
-            left = msg.NOT_REPAIRED(pair=pair.name, count=len(keys), reason=reason, keys=_keys(pair, keys))
-            report.say(FAR_BEHIND(pair=pair.name) if reason == _BEHIND else left)
+        _say_left(report, table)
         report.say(*risks.side_effects(table.target, statements))
         counts = {action: statements[action] for action in _ACTIONS} | {"left": sum(map(len, table.left.values()))}
         report.result.update({name: report.result[name] + count for name, count in counts.items()})
@@ -162,6 +160,15 @@ def _show(report: Report, tables: Sequence[TableRepair], repair: Repair) -> None
         report.say(msg.PLANNED(pair=_names(tables), table=what, **{name: report.result[name] for name in _ACTIONS}))
     if lines and len(tables) > 1:
         report.table(lines, ("SUBSCRIPTION", "TARGET", "INSERT", "UPDATE", "DELETE", "LEFT"))
+
+
+def _say_left(report: Report, table: TableRepair) -> None:
+    pair = table.pair
+    for reason, keys in table.left.items():
+        if reason == _BEHIND:
+            report.say(FAR_BEHIND(pair=pair.name))
+        else:
+            report.say(msg.NOT_REPAIRED(pair=pair.name, count=len(keys), reason=reason, keys=_keys(pair, keys)))
 
 
 def _say_if_equal(
