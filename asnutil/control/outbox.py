@@ -11,7 +11,7 @@ from asnutil.control.signals import Standing
 from asnutil.control.state import Control
 from asnutil.db2 import times
 from asnutil.db2.plan import COMMIT, Allow, Edit, Risk, Step, count_is, count_of, guard
-from asnutil.db2.sql import equals, literal, literals
+from asnutil.db2.sql import equals, literal, literals, where_clause
 from asnutil.messages import signals as msg
 
 MAX_ADDCOLS = 20  # in one transaction
@@ -131,10 +131,10 @@ class Outbox:
             "SIGNAL_INPUT_IN": row.input,
             "SIGNAL_STATE": "P",
         }
-        where = "\n  AND ".join([*self.conditions, *conditions])
+        where = where_clause(*self.conditions, *conditions)
         sql = (
             f"INSERT INTO {self.table}\n  (SIGNAL_TIME, {', '.join(values)})\n"
-            f"SELECT CURRENT TIMESTAMP, {literals(values.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
+            f"SELECT CURRENT TIMESTAMP, {literals(values.values())}\nFROM SYSIBM.SYSDUMMY1\n{where}"
         )
         edit = Edit(self.table, "", None, values)
         return Step(sql, f"signal {row.subtype}", row.input, hazards, [edit], must_change=True)

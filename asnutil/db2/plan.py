@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asnutil.db2.database import Database
 from asnutil.db2.model import Platform
 from asnutil.db2.script import END_MARK, END_NOTICE, comment, wrapped
-from asnutil.db2.sql import literal
+from asnutil.db2.sql import literal, where_clause
 from asnutil.messages import Message
 from asnutil.zos.names import DEFAULT_CODEPAGE, national
 
@@ -83,7 +83,7 @@ def guard(server: str, conditions: Sequence[str] = ()) -> Step:
     where = ""
     if conditions:  # not in the CASE, where z/OS restricts subqueries (-582)
         cases["COUNT(*) = 0"] = "ASNUTIL: THE TABLES CHANGED SINCE THIS WAS PLANNED"
-        where = "\nWHERE " + "\n  AND ".join(conditions)
+        where = f"\n{where_clause(*conditions)}"
     whens = "".join(
         f"\n  WHEN {when} THEN\n    RAISE_ERROR('{GUARD_SQLSTATE}',\n      {literal(text)})"
         for when, text in cases.items()

@@ -88,6 +88,11 @@ def equals(column: str, value: object) -> str:
     return f"{identifier(column)} IS NULL" if value is None else f"{identifier(column)} = {literal(value)}"
 
 
+def where_clause(*conditions: str) -> str:
+    """With a line for each, because people review a script. Empty ones are left out."""
+    return "WHERE " + "\n  AND ".join(filter(None, conditions))
+
+
 def insert(table: str, row: dict[str, object]) -> str:
     return f"INSERT INTO {table} ({identifiers(row)}) VALUES ({literals(row.values())})"
 
@@ -99,8 +104,7 @@ def insert_if(table: str, row: dict[str, object], *conditions: str) -> str:
 
 def select_if(table: str, constants: dict[str, str], *conditions: str) -> str:
     """The same, for values that are SQL already."""
-    where = "\n  AND ".join(conditions)
-    select = f"SELECT {', '.join(constants.values())}\nFROM SYSIBM.SYSDUMMY1\nWHERE {where}"
+    select = f"SELECT {', '.join(constants.values())}\nFROM SYSIBM.SYSDUMMY1\n{where_clause(*conditions)}"
     return f"INSERT INTO {table} ({identifiers(constants)})\n{select}"
 
 

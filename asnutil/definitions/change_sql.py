@@ -14,7 +14,7 @@ from asnutil.control.state import Control
 from asnutil.db2.database import Record
 from asnutil.db2.plan import Edit, Step, count_is, guard
 from asnutil.db2.script import wrapped
-from asnutil.db2.sql import identifier, literal, literals
+from asnutil.db2.sql import identifier, literal, literals, where_clause
 from asnutil.definitions import inserts
 from asnutil.definitions.differences import INCIDENTAL, Change, altered
 from asnutil.definitions.kinds import HALVES, QUEUES, HalfKind
@@ -49,7 +49,7 @@ class Statements:
         return guard(self.control.db.server, conditions)
 
     def _where(self, *conditions: str) -> str:
-        return "WHERE " + "\n  AND ".join([*conditions, *self.identity])
+        return where_clause(*conditions, *self.identity)
 
     def _has_row(self, *conditions: str) -> str:
         return f"EXISTS (SELECT 1 FROM {self.table}\n    WHERE " + _all([*self.its_rows, *conditions]) + ")"

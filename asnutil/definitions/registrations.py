@@ -10,7 +10,7 @@ from asnutil.db2.database import Record
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import LOBS, Column, DataType, Index, Key, Placement, Table, dotted
 from asnutil.db2.plan import COMMIT, Allow, Edit, Risk, Step, count_is, guard, on_server
-from asnutil.db2.sql import equals, insert_if
+from asnutil.db2.sql import equals, insert_if, where_clause
 from asnutil.definitions.draft import Journal
 from asnutil.definitions.planned_catalog import PlannedCatalog, refuse
 from asnutil.definitions.subscribing import capture_changes
@@ -167,12 +167,10 @@ class Register:
 
     def _delete(self, source: Key, row: Record, *conditions: str) -> Step:
         unsubscribed = count_is(self.control.name(SUBSCRIBERS), 0, *_its(source))
-        where = "\n  AND ".join([*_its(source), *conditions, self._here, unsubscribed])
+        where = where_clause(*_its(source), *conditions, self._here, unsubscribed)
         name = dotted(source)
         edits = [Edit(self._table, name, row, None)]
-        return Step(
-            f"DELETE FROM {self._table}\nWHERE {where}", "drop registration", name, edits=edits, must_change=True
-        )
+        return Step(f"DELETE FROM {self._table}\n{where}", "drop registration", name, edits=edits, must_change=True)
 
 
 def _its(source: Key) -> list[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from asnutil.control.state import Control
 from asnutil.db2.database import Record
 from asnutil.db2.plan import Edit, Step, count_is
-from asnutil.db2.sql import equals, literals, update
+from asnutil.db2.sql import equals, literals, update, where_clause
 from asnutil.messages import some
 
 LEVEL_COLUMNS = ("ARCH_LEVEL", "COMPATIBILITY", "CURRENT_LEVEL", "CONTROL_TABLES_LEVEL")
@@ -94,7 +94,7 @@ def _update(control: Control, changes: Sequence[ValueChange], conditions: Sequen
     after = {change.column: change.new for change in changes}
     subject = ", ".join(map(str, changes))
     return Step(
-        update(table, after) + "\nWHERE " + "\n  AND ".join([*_rows(control, first), *conditions]),
+        f"{update(table, after)}\n{where_clause(*_rows(control, first), *conditions)}",
         "set queues" if first.queues else "set parameters",
         f"{subject} for {some(first.queues, 3)}" if first.queues else subject,
         tuple(hazard for change in changes for hazard in change.hazards),

@@ -17,7 +17,7 @@ from asnutil.control.topology import Topology
 from asnutil.db2.database import Database, Record, stream
 from asnutil.db2.model import dotted
 from asnutil.db2.plan import COMMIT, Plan, Step, count_is, guard
-from asnutil.db2.sql import equals, identifiers, literal, select_if
+from asnutil.db2.sql import equals, identifiers, literal, select_if, where_clause
 from asnutil.db2.times import sql_time
 from asnutil.db2.values import clob_constant
 from asnutil.messages import AsnError, nearest
@@ -192,10 +192,10 @@ def clearing(engine: QApply, settled: Sequence[Group], period: Period) -> Plan:
     for subscription, rows in _rows(engine, settled, period).items():
         its = [*_of(subscription), *period.conditions, f"EXCEPTION_TIME <= {literal(rows[-1]['EXCEPTION_TIME'])}"]
         # No row goes that the undo script lacks.
-        where = "\n  AND ".join([*its, *here, count_is(table, len(rows), *its)])
+        where = where_clause(*its, *here, count_is(table, len(rows), *its))
         subname, _ = subscription
         subject = f"{len(rows)} of {subname}"
-        deletes.append(Step(f"DELETE FROM {table}\nWHERE {where}", "clear exceptions", subject, must_change=True))
+        deletes.append(Step(f"DELETE FROM {table}\n{where}", "clear exceptions", subject, must_change=True))
         inserts += _putting_back(table, rows, here)
     first = guard(engine.db.server, here)
     purpose = f"Removes exceptions of {engine} whose tables were found equal."

@@ -16,7 +16,7 @@ from asnutil.db2 import ddl
 from asnutil.db2.dialect import dialect
 from asnutil.db2.model import LOBS, Column, ForeignKey, Table
 from asnutil.db2.plan import count_is
-from asnutil.db2.sql import identifier, identifiers, qualified
+from asnutil.db2.sql import identifier, identifiers, qualified, where_clause
 from asnutil.db2.values import Value, Values, constant, form_of, kind_of, plain
 from asnutil.messages import repair as msg
 
@@ -77,11 +77,11 @@ class RepairTarget:
         changed = [n for n in range(self.width) if after[n] != before[n]]
         self._check_generated(changed)
         values = ",\n  ".join(f"{self._names[n]} = {self._constant(n, after[n])}" for n in changed)
-        return f"UPDATE {self._name}\nSET {values}\n{_where(self._is(before[: self.width]), *conditions)}"
+        return f"UPDATE {self._name}\nSET {values}\n{where_clause(self._is(before[: self.width]), *conditions)}"
 
     def delete(self, row: Values, conditions: Iterable[str]) -> str:
         childless = [self._has_no_children(row, key) for key in self.cascades if self.can_check(key)]
-        return f"DELETE FROM {self._name}\n{_where(self._is(row), *childless, *conditions)}"
+        return f"DELETE FROM {self._name}\n{where_clause(self._is(row), *childless, *conditions)}"
 
     def insert(self, rows: Sequence[Values], conditions: Sequence[str]) -> str:
         """A row from the source gets the subscription's constants. One that the undo brings back has its own."""
@@ -92,7 +92,7 @@ class RepairTarget:
         for row in rows:
             values = ", ".join([*(self._selected(n, value) for n, value in enumerate(row)), *constants.values()])
             dummy = "SYSIBM.SYSDUMMY1" if values.isascii() else dialect(self.db.platform).UNICODE_DUMMY
-            selects.append(f"SELECT {values}\nFROM {dummy}\n{_where(*conditions)}")
+            selects.append(f"SELECT {values}\nFROM {dummy}\n{where_clause(*conditions)}")
         return f"INSERT INTO {self._name} ({identifiers([*names, *constants])})\n" + "\nUNION ALL\n".join(selects)
 
     # Conditions
@@ -153,10 +153,6 @@ class RepairTarget:
 
     def _bytes(self, n: int, value: str) -> bytes:
         return bytes.fromhex(value) if self._forms[n].kind == "binary" else value.encode()
-
-
-def _where(*conditions: str) -> str:
-    return "WHERE " + "\n  AND ".join(filter(None, conditions))
 
 
 def _repairable(pair: Pair) -> tuple[Table, queries.Origin, list[Column]]:
