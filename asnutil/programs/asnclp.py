@@ -4,7 +4,7 @@ from functools import cache, partial
 
 from asnutil.asnclp.schemas import ScriptSteps
 from asnutil.asnclp.session import Listing, Login, Session, Settings
-from asnutil.batch.deliver import Delivery, deliver, permit, show_plan
+from asnutil.batch.deliver import Delivery, deliver, permit
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import FORMAT, OPTIONAL_DB, RUNNOW, SCHEMA, Keyword, allow, items, location
 from asnutil.batch.outputs import Outputs
@@ -21,6 +21,7 @@ from asnutil.mq.objects import Manager
 from asnutil.programs.shared.asnclp_outputs import ScriptOutputs
 from asnutil.programs.shared.migration_keywords import KNOWLEDGE, TABLE_LEVEL, knowledge
 from asnutil.programs.shared.picking import IGNORE
+from asnutil.programs.shared.script_list import ScriptList
 
 
 def _mq_sources(value: str) -> tuple[mqdefs.MqFile, ...]:
@@ -56,9 +57,9 @@ def main(job: Job) -> None:
         outputs.write_mq(session.mq)
         if session.mq.without_address:
             report.say(mq_msg.NO_ADDRESS(managers=some(session.mq.without_address)))
-        report.result["scripts"] = []
-        deliveries = [_delivery(job, outputs.of(work.script), work, session.run_now) for work in outcome.work]
-        _deliver(job, deliveries, session.run_now)
+        scripts = ScriptList(job)
+        deliveries = [_delivery(job, scripts, outputs.of(work.script), work, session.run_now) for work in outcome.work]
+        _deliver(job, scripts, deliveries, session.run_now)
 
 
 def _settings(job: Job) -> Settings:
@@ -92,30 +93,27 @@ def _show(job: Job, listings: list[Listing]) -> list[dict[str, object]]:
     return [listing._asdict() for listing in listings]
 
 
-def _delivery(job: Job, outputs: Outputs, work: ScriptSteps, run_now: bool) -> Delivery:
+def _delivery(job: Job, scripts: ScriptList, outputs: Outputs, work: ScriptSteps, run_now: bool) -> Delivery:
     db, name = work.script.db, outputs.name("SQL")
     job.report.line()
     job.report.say((msg.HEADING if any(work.steps) else msg.NOTHING_TO_DO)(script=name, db=db.name))
-    steps = show_plan(job, work.steps.reported(with_sql=job.parameters[FORMAT] == "JSON"))
-    result = {"name": name, "db": db.name, "steps": steps, "ran": False}
-    job.report.result["scripts"].append(result)
+    steps = list(work.steps.reported(with_sql=job.parameters[FORMAT] == "JSON"))
+    mark_as_run = scripts.add(name, db.name, steps)
     stopped = work.script.needs_stopped if run_now and steps else []
     risks = [risk for control in stopped for risk in running(control, job.site.clock, job.report.say)]
     purpose = "After an error, run ASNCLP again: it then writes what is left." if steps else "Nothing to do."
-    return Delivery(plans.plan(work.steps, purpose, risks), outputs, partial(result.update, ran=True))
+    return Delivery(plans.plan(work.steps, purpose, risks), outputs, mark_as_run)
 
 
-def _deliver(job: Job, deliveries: list[Delivery], run_now: bool) -> None:
-    scripts = [script for script in job.report.result["scripts"] if script["steps"]]
+def _deliver(job: Job, scripts: ScriptList, deliveries: list[Delivery], run_now: bool) -> None:
     try:
         deliver(job, deliveries, run_now=run_now)
     except AsnError as error:
         if not any(message.id == STOPPED.id for message in error.messages):
             raise
-        unfinished = next(script["name"] for script in scripts if not script["ran"])
-        raise AsnError(*error.messages, msg.RUN_AGAIN(script=unfinished)) from None
-    if scripts and not run_now:
-        job.report.say(msg.RUN_LATER(scripts="; ".join(f"{script['name']} on {script['db']}" for script in scripts)))
+        raise AsnError(*error.messages, msg.RUN_AGAIN(script=scripts.left[0])) from None
+    if scripts.left and not run_now:
+        job.report.say(msg.RUN_LATER(scripts=scripts.left_with_servers))
 
 
 PROGRAM = Program(

@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from asnutil.batch.deliver import Delivery, deliver, show_plan
+from asnutil.batch.deliver import Delivery, deliver
 from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, allow, location, seconds
 from asnutil.batch.outputs import Outputs
@@ -16,6 +16,7 @@ from asnutil.messages import REFUSED, WARNING, some
 from asnutil.messages import drift as msg
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME, TABLES, topology
+from asnutil.programs.shared.script_list import ScriptList
 
 DDL = Keyword("DDL", "file", location, "a release's SQL for the source, to be judged before it is run")
 WAIT = Keyword("WAIT", "seconds", seconds, "with RUNNOW=Y, how long to wait for signals and loads", default="60")
@@ -27,8 +28,8 @@ def main(job: Job) -> None:
     with outputs.log.recording():
         ddl = job.files.read(given[DDL]) if DDL in given else None
         scope = DriftScope(given.get(SUBNAME) or (), given.get(TABLES) or (), given.get(IGNORE) or (), ddl)
-        job.report.result["scripts"] = []
-        run = DriftRun(job, outputs, DriftSurvey(topology(job), scope))
+        scripts = ScriptList(job)
+        run = DriftRun(job, outputs, scripts, DriftSurvey(topology(job), scope))
         if given[RUNNOW]:
             run.at_once()
         else:
@@ -36,8 +37,8 @@ def main(job: Job) -> None:
 
 
 class DriftRun:
-    def __init__(self, job: Job, outputs: Outputs, survey: DriftSurvey) -> None:
-        self.job, self.report, self.outputs = job, job.report, outputs
+    def __init__(self, job: Job, outputs: Outputs, scripts: ScriptList, survey: DriftSurvey) -> None:
+        self.job, self.report, self.outputs, self.scripts = job, job.report, outputs, scripts
         self.survey, self.release = survey, self._planned(survey)
         self._target_outputs: dict[str, Outputs] = {}
 
@@ -93,9 +94,7 @@ class DriftRun:
     def _shown(self, delivery: Delivery) -> Delivery:
         name, db = delivery.outputs.name("SQL"), delivery.plan.db.name
         self.report.say(msg.SCRIPT(script=name, db=db))
-        result = {"name": name, "db": db, "steps": show_plan(self.job, delivery.plan.steps), "ran": False}
-        self.report.result["scripts"].append(result)
-        return delivery._replace(look_again=lambda: result.update(ran=True))
+        return delivery._replace(look_again=self.scripts.add(name, db, delivery.plan.steps))
 
     def _wait(self) -> None:
         signals = self.release.signals
@@ -121,8 +120,8 @@ class DriftRun:
         if later:
             self.report.say(msg.LATER(what="the release" if self.survey.foreseen else "the targets' steps"))
             self.report.table((step.action, step.subject) for step in later)
-        if left := [script for script in self.report.result["scripts"] if not script["ran"]]:
-            self.report.say(msg.STEPS_LEFT(scripts="; ".join(f"{each['name']} on {each['db']}" for each in left)))
+        if self.scripts.left:
+            self.report.say(msg.STEPS_LEFT(scripts=self.scripts.left_with_servers))
 
 
 PROGRAM = Program(

@@ -6,7 +6,6 @@ from asnutil.batch.parameters import Parameters
 from asnutil.control.levels import V1021, V1140, Level
 from asnutil.control.sides import QAPP, QCAP
 from asnutil.control.state import Control, Survey
-from asnutil.control.topology import Address, Topology
 from asnutil.db2.plan import Allow
 from asnutil.messages import Message
 from asnutil.messages import batch as msg
@@ -15,7 +14,7 @@ from asnutil.migrate.migration import Migration, MigrationOptions, Planner
 from asnutil.migrate.target_level import Knowledge
 from asnutil.programs.shared.migrating import MigrationTask, perform
 from asnutil.programs.shared.migration_keywords import ANY_SIDE, RUNNEXT, SCHEMAS, level, sides
-from asnutil.programs.shared.picking import PEERS
+from asnutil.programs.shared.picking import PEERS, topology
 
 
 def _table_level(value: str) -> Level:
@@ -56,7 +55,7 @@ def main(job: Job) -> None:
     # Q Capture first: it must stop sending the newer format before Q Apply stops reading it.
     chosen = sides(job, QCAP, QAPP)
     senders = Senders(
-        lambda control: Topology(job.database, Address(control.db.name, control.schema), given.get(PEERS) or ()),
+        lambda control: topology(job, control.schema),
         own_falls_back=QCAP in chosen,
         allow_backlog=Allow.BACKLOG in job.allowed,
     )

@@ -9,7 +9,6 @@ from asnutil.batch.report import Report
 from asnutil.control.engines import Engine
 from asnutil.control.findings.thresholds import Limits
 from asnutil.control.maps import QueueMap
-from asnutil.control.topology import Address, Topology
 from asnutil.messages import Message
 from asnutil.messages.batch import CONFLICT
 from asnutil.operate import queue_levels
@@ -18,7 +17,7 @@ from asnutil.operate.overview import Overview, overview
 from asnutil.programs.shared.findings import say_findings
 from asnutil.programs.shared.migration_keywords import SCHEMAS
 from asnutil.programs.shared.operate_keywords import HOURS, REPORT, SILENCE, write_page
-from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME
+from asnutil.programs.shared.picking import IGNORE, PEERS, SUBNAME, topology
 
 PART = choice("PART", "LEVELS|HEALTH", "one part of the report; without it, both", bare=True)
 LIMITS: tuple[Keyword[Any], ...] = (
@@ -47,10 +46,9 @@ def main(job: Job) -> None:
     given, report, part = job.parameters, job.report, job.parameters.get(PART)
     if REPORT in given:
         claim_output(job, REPORT)
-    topology = Topology(job.database, Address(given[DB], given[SCHEMAS]), given.get(PEERS) or ())
     values: dict[str, Any] = {keyword.name.lower(): given.get(keyword) for keyword in LIMITS}
     limits = None if part == "LEVELS" else Limits(**values)
-    seen = overview(topology, part != "HEALTH", limits, given.get(SUBNAME) or (), given.get(IGNORE) or ())
+    seen = overview(topology(job), part != "HEALTH", limits, given.get(SUBNAME) or (), given.get(IGNORE) or ())
 
     report.say(seen.verdict, *seen.failures)
     say_findings(report, seen.findings)

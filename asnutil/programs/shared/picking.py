@@ -45,6 +45,7 @@ IGNORE = Keyword(
 )
 
 
-def topology(job: Job) -> Topology:
+def topology(job: Job, schema: str = "") -> Topology:
+    """From DB= and SCHEMA=, or from another schema of that server."""
     given = job.parameters
-    return Topology(job.database, Address(given[DB], given[SCHEMA]), given.get(PEERS) or ())
+    return Topology(job.database, Address(given[DB], schema or given[SCHEMA]), given.get(PEERS) or ())
