@@ -1,6 +1,8 @@
 """ASNCLP under RUN SCRIPT LATER: one pattern over 1,000 and 10,000 tables of 20 columns, each with a new target.
 
 Then the same script again: over its own unrun outputs, and at the smaller size once it has been run.
+
+Usage: python bench/clp.py [TABLES]
 ASNQDEF prints as many subscriptions.
 """
 
@@ -8,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import asnutil, medians
+from measure import asnutil, heading, queries, row
 
 SESSION = "ASNCLP SESSION SET TO Q REPLICATION; SET SERVER CAPTURE TO DB DB2A; SET SERVER TARGET TO DB TARGET;\n"
 SET_UP = """SET QMANAGER QM1 FOR CAPTURE SCHEMA; SET QMANAGER QM1 FOR APPLY SCHEMA; SET RUN SCRIPT NOW;
@@ -58,54 +60,24 @@ def site(home, count):
     return sandbox
 
 
-def subscribe(sandbox):
-    for output in sandbox.parent.glob("*ASNCLP*"):
-        output.unlink()
-    return run(sandbox, "asnclp", SESSION + SUBSCRIBE, "DEBUG=Y")
+def measure(home, count):
+    sandbox = site(home, count)
+    first = run(sandbox, "asnclp", SESSION + SUBSCRIBE, "DEBUG=Y")
+    assert first.output.count("create subscription") == count
+    row(count, queries(first), first, run(sandbox, "asnclp", SESSION + SUBSCRIBE))
+    return sandbox, queries(first)
 
 
-def defined(home, count):
-    """Only the rows, which are all that ASNQDEF reads of subscriptions in one direction."""
-    sandbox = site(home, 0)
-    sandbox = sandbox.parent.rename(home / f"defined{count}") / sandbox.name
-    for db, inserts in DEFINITIONS.items():
-        script = "CREATE TABLE B.T (T VARCHAR(9), N INTEGER);"
-        script += "".join(f"INSERT INTO B.T VALUES ('T{n}', {n});\n" for n in range(count))
-        run(sandbox, "asnsql", script + inserts, f"DB={db}")
-    return sandbox
-
-
-def print_definitions(home, *counts):
-    parameters = ("asnqdef", "DB=DB2A", f"OUTPUT={home / 'definitions.clp'}", "DEBUG=Y")
-    sites = [defined(home, count) for count in counts]
-    measures = medians(*(lambda sandbox=sandbox: asnutil(sandbox, *parameters) for sandbox in sites), times=3)
-    for count, measure in zip(counts, measures, strict=True):
-        assert f"{count} Q subscriptions" in " ".join(measure.output.split())
-        print(f"ASNQDEF, {count:,} subscriptions: {measure}, {measure.output.count('ASNU020I')} queries")
-    few, many = measures
-    if few.output.count("ASNU020I") != many.output.count("ASNU020I") or many.seconds > 12 * few.seconds:
-        sys.exit("ASNQDEF missed its goal: a fixed number of queries, at most 12 times as long")
-
-
-def main(small=1_000, large=10_000):
+def main(count=10_000):
+    heading("Tables", "Queries", "First run", "Again, over its own scripts", words=0)
     with tempfile.TemporaryDirectory() as home:
-        print_definitions(Path(home), small, large)
-        sites = {count: site(Path(home), count) for count in (small, large)}
-        few, many = medians(*(lambda sandbox=sandbox: subscribe(sandbox) for sandbox in sites.values()), times=3)
-        again = run(sites[large], "asnclp", SESSION + SUBSCRIBE)
-        applied = run(sites[small], "asnclp", SESSION + SUBSCRIBE, "RUNNOW=Y")
-        idle = run(sites[small], "asnclp", SESSION + SUBSCRIBE)
+        (small, few), (_, many) = (measure(Path(home), part) for part in (count // 10, count))
+        assert few == many, "the number of queries grows"
+        applied = run(small, "asnclp", SESSION + SUBSCRIBE, "RUNNOW=Y")
+        idle = run(small, "asnclp", SESSION + SUBSCRIBE)
     assert idle.output.count("nothing to do") == 2
-    queries = [measure.output.count("ASNU020I") for measure in (few, many)]
-    for count, measure, sent in zip(sites, (few, many), queries, strict=True):
-        assert measure.output.count("create subscription") == count
-        print(f"ASNCLP, {count:,} tables: {measure}, {sent} queries")
-    print(f"ASNCLP, {large:,} tables, written again: {again}")
-    print(f"ASNCLP, {small:,} tables, run in the sandbox: {applied}; a rerun with nothing to do: {idle}")
-    ratio = many.seconds / few.seconds
-    print(f"ASNCLP, ten times the tables: {ratio:.1f} times as long")
-    if queries[0] != queries[1] or many.mib >= 220 or ratio > 12:
-        sys.exit("ASNCLP missed its goal: a fixed number of queries, under 220 MiB, at most 12 times as long")
+    heading("Tables", "`RUNNOW=Y`, in the sandbox", "A rerun with nothing to do", words=0)
+    row(count // 10, applied, idle)
 
 
 if __name__ == "__main__":

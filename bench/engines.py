@@ -6,9 +6,10 @@ Usage: python bench/engines.py [CHANGES]
 import sys
 import tempfile
 from contextlib import chdir, closing
+from functools import partial
 from pathlib import Path
 
-from measure import asnutil, medians
+from measure import asnutil, heading, medians, row
 
 from asnutil.commands import demo
 from asnutil.site import Site
@@ -42,19 +43,20 @@ def replicate(folder, changes, per_transaction):
     return measure
 
 
+def one_query(work):
+    stopped, running = (stopped_site(work / name) for name in ("stopped", "running"))
+    demo.start(running)
+    sysin = work / "sysin"
+    sysin.write_text(f"{TOTALS};")
+    jobs = (partial(asnutil, site.sandbox, "asnsql", "DB=DB2A", "--sysin", sysin) for site in (stopped, running))
+    heading("Job", "No engine runs", "Four engines run")
+    row("One query by ASNSQL", *medians(*jobs))
+
+
 if __name__ == "__main__":
     most = int(sys.argv[1]) if sys.argv[1:] else 100_000
     with tempfile.TemporaryDirectory() as work:
-        print("| Changes | In transactions of | Replicated |\n|--:|--:|--:|")
+        heading("Changes", "A transaction for each", "One transaction", words=0)
         for changes in (most // 10, most):
-            for size in (1, changes):
-                print(
-                    f"| {changes:,} | {size:,} | {replicate(Path(work, f'{changes}.{size}'), changes, size)} |",
-                    flush=True,
-                )
-        stopped, running = (stopped_site(Path(work, name)) for name in ("stopped", "running"))
-        demo.start(running)
-        sysin = Path(work, "sysin")
-        sysin.write_text(f"{TOTALS};")
-        jobs = [lambda s=site: asnutil(s.sandbox, "asnsql", "DB=DB2A", "--sysin", sysin) for site in (stopped, running)]
-        print("\nOne query by ASNSQL: {} with the engines stopped, and {} with four running.".format(*medians(*jobs)))
+            row(changes, *(replicate(Path(work, f"{changes}.{size}"), changes, size) for size in (1, changes)))
+        one_query(Path(work))

@@ -1,6 +1,7 @@
-"""ASNQSTAT and ASNQCUT READY on many subscriptions, and on a tenth of them: the time, and the number of queries.
+"""The programs that read a whole estate, on many subscriptions and on a tenth of them: time, memory and queries.
 
-One Q Capture feeds 39 Q Applies, so the page that it leaves in FOLDER has 40 engines.
+One Q Capture feeds 39 Q Applies, so the page that it leaves in FOLDER has 40 engines. ASNQEXC and ASNQPARM look at one
+engine, so they get a second site, where one Q Apply has every subscription and an exception for each.
 
 Usage: python bench/estate.py [SUBSCRIPTIONS [FOLDER]]
 """
@@ -10,7 +11,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from measure import asnutil
+from measure import asnutil, heading, queries, row
 
 from asnutil.control.state import Survey
 from asnutil.db2.sql import insert
@@ -27,12 +28,13 @@ ALWAYS_FRESH = "SILENCE=9999"
 
 def add(db, schema, table, rows):
     """With parameter markers, so that the statement is translated once."""
-    for row in rows:
-        sql = f"INSERT INTO {schema}.IBMQREP_{table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        db.execute(sql, list(row.values()))
+    for values in rows:
+        sql = f"INSERT INTO {schema}.IBMQREP_{table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        db.execute(sql, list(values.values()))
 
 
-def report(db, schema, table, **values):
+def completed(db, schema, table, **values):
+    """A row of these values, with something in every other column that takes no null."""
     now = stamp(server_time(db).now)
     columns = Survey(db, [schema]).tables[schema][f"IBMQREP_{table}"].columns.values()
     needed = {
@@ -40,7 +42,11 @@ def report(db, schema, table, **values):
         for column in columns
         if not column.nullable and column.name not in values
     }
-    db.execute(insert(f"{schema}.IBMQREP_{table}", {**needed, **values}))
+    return needed | values
+
+
+def report(db, schema, table, **values):
+    db.execute(insert(f"{schema}.IBMQREP_{table}", completed(db, schema, table, **values)))
 
 
 def subscribe(source, target, schema, numbers):
@@ -62,8 +68,8 @@ def subscribe(source, target, schema, numbers):
     report(target, schema, "APPLYMON", RECVQ=queue)
 
 
-def build(sandbox, count):
-    site, schemas = Site({"ASNUTIL_SANDBOX": str(sandbox)}), [f"Q{number:02}" for number in range(TARGETS)]
+def build(sandbox, count, targets):
+    site, schemas = Site({"ASNUTIL_SANDBOX": str(sandbox)}), [f"Q{number:02}" for number in range(targets)]
     for name in ("SRC", "TGT"):
         asnutil(sandbox, "sandbox", "create", name, "--platform", "luw")
     engines = ["QCAP DB=SRC RESTARTQ=R ADMINQ=A", *(f"QAPP DB=TGT SCHEMA={schema}" for schema in schemas)]
@@ -74,26 +80,54 @@ def build(sandbox, count):
             source.execute(f"CREATE TABLE APP.T{number} {TABLE} DATA CAPTURE CHANGES")
             target.execute(f"CREATE TABLE APP.T{number} {TABLE}")
         for first, schema in enumerate(schemas):
-            subscribe(source, target, schema, range(first, count, TARGETS))
+            subscribe(source, target, schema, range(first, count, targets))
         report(source, "ASN", "CAPMON")
         source.commit()
         target.commit()
 
 
-def measure(folder, count):
-    sandbox = folder / f"estate{count}"
-    build(sandbox, count)
-    jobs = {
-        "ASNQSTAT": ("asnqstat", "DB=SRC", "SCHEMA=*", ALWAYS_FRESH, f"REPORT={folder / 'estate.html'}"),
-        "ASNQCUT READY": ("asnqcut", "READY", "DB=SRC", "MAXLAG=9999", ALWAYS_FRESH),
-    }
-    for name, job in jobs.items():
-        queries = asnutil(sandbox, *job, "DEBUG=Y", codes=(0,)).output.count(" SELECT ")
-        print(f"{count:,} subscriptions, 40 engines: {name} {asnutil(sandbox, *job, codes=(0,))}, {queries} queries")
+def alter_all(sandbox, change):
+    for name in ("SRC", "TGT"):
+        with closing(Site({"ASNUTIL_SANDBOX": str(sandbox)}).connect(name)) as db:
+            for number in range(TABLES):
+                db.execute(f"ALTER TABLE APP.T{number} {change}")
+            db.commit()
+
+
+def add_exceptions(sandbox, count):
+    with closing(Site({"ASNUTIL_SANDBOX": str(sandbox)}).connect("TGT")) as db:
+        known = {"RECVQ": "SRC.TO.Q00", "REASON": "NOTFOUND", "OPERATION": "UPDATE", "IS_APPLIED": "N", "TEXT": "U"}
+        exception = completed(db, "Q00", "EXCEPTIONS", **known)
+        add(db, "Q00", "EXCEPTIONS", ({**exception, "SUBNAME": f"S{number}"} for number in range(count)))
+        db.commit()
+
+
+def measures(folder, count):
+    """Each job's title and measure. DEBUG=Y counts its queries."""
+
+    def job(sandbox, program, parm, code):
+        return asnutil(sandbox, program, f"{parm} DEBUG=Y", codes=[code])
+
+    wide, pair = folder / f"estate{count}", folder / f"pair{count}"
+    build(wide, count, TARGETS)
+    yield "ASNQSTAT `SCHEMA=*`", job(wide, "asnqstat", f"DB=SRC SCHEMA=* {ALWAYS_FRESH} REPORT=estate.html", 0)
+    yield "ASNQCUT READY", job(wide, "asnqcut", f"READY DB=SRC MAXLAG=9999 {ALWAYS_FRESH}", 0)
+    yield "ASNQDEF", job(wide, "asnqdef", f"DB=SRC OUTPUT=estate{count}.clp", 0)
+    assert (folder / f"estate{count}.clp").read_text().count("APP.T") >= count
+    yield "ASNQDRFT, all agree", job(wide, "asnqdrft", "DB=SRC TABLES=APP.*", 0)
+    alter_all(wide, "ADD COLUMN EXTRA INTEGER")
+    yield "ASNQDRFT, a new column in each", job(wide, "asnqdrft", "DB=SRC TABLES=APP.*", 8)
+    build(pair, count, 1)
+    add_exceptions(pair, count)
+    yield "ASNQEXC `COMPARE=N`", job(pair, "asnqexc", "DB=TGT SCHEMA=Q00 COMPARE=N", 4)
+    yield "ASNQPARM `SET=`", job(pair, "asnqparm", "QAPP DB=TGT SCHEMA=Q00 SET=MONITOR_INTERVAL:1000", 0)
 
 
 if __name__ == "__main__":
     size = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    heading("Job", f"{size // 10:,} subscriptions", "Queries", f"{size:,} subscriptions", "Queries")
     with tempfile.TemporaryDirectory() as temporary:
-        for part in (size // 10, size):
-            measure(Path(sys.argv[2] if sys.argv[2:] else temporary), part)
+        home = Path(sys.argv[2] if sys.argv[2:] else temporary).absolute()
+        for (title, few), (_, many) in zip(measures(home, size // 10), measures(home, size), strict=True):
+            row(title, few, queries(few), many, queries(many))
+            assert queries(few) == queries(many), "the number of queries grows"

@@ -1,4 +1,4 @@
-"""ASNQEVT beside a csv.reader loop that writes the same named objects, and ASNLTM on many tables.
+"""ASNQEVT beside a csv.reader loop that writes the same named objects.
 
 Usage: python bench/events.py [RECORDS]
 """
@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import asnutil, medians, process
+from measure import asnutil, heading, medians, process, row
 
 COLUMNS = {
     "ID": "INTEGER NOT NULL", "BRANCH": "SMALLINT", "NAME": "VARCHAR(40)", "CITY": "VARCHAR(40)", "STATE": "CHAR(1)",
@@ -73,7 +73,7 @@ def publish(sandbox):
 
 def names(path):
     with path.open() as file:
-        return [[*row, *(row["before"] or ()), *(row["after"] or ())] for row in map(json.loads, file)]
+        return [[*each, *(each["before"] or ()), *(each["after"] or ())] for each in map(json.loads, file)]
 
 
 def events(sandbox, count, compare):
@@ -86,37 +86,17 @@ def events(sandbox, count, compare):
     )
     if f"Converted {count} of {count} " not in program.output or (compare and names(ours) != names(theirs)):
         sys.exit("ASNQEVT and the loop wrote different objects")
-    print(
-        f"ASNQEVT, {count:,} records, {source.stat().st_size / 1e6:.0f} MB: {program}; "
-        f"csv.reader loop: {loop}; ratio {program.seconds / loop.seconds:.2f}"
-    )
+    row(count, source.stat().st_size // 10**6, program, loop, f"{program.seconds / loop.seconds:.2f}")
 
 
-def agent(sandbox, count):
-    config, schema = sandbox.with_name("ltmcfg"), f"LTM{count}"
-    config.write_text("Communications_Protocol=IBMTCP\nRS=R\nRS_user=u\nRS_pw=p\nRS_source_ds=M\nRS_source_db=DB2A\n")
-    run_sql(
-        sandbox,
-        [
-            f"CREATE TABLE {schema}.LTMOBJECTS (CREATOR CHAR(8), NAME CHAR(30), ERROR_CODE SMALLINT)",
-            *(f"CREATE TABLE {schema}.T{n} (ID INTEGER, NAME VARCHAR(40))" for n in range(count)),
-            "COMMIT",
-            *(f"INSERT INTO {schema}.LTMOBJECTS VALUES ('{schema}', 'T{n}', 0)" for n in range(count)),
-        ],
-    )
-    [took] = medians(lambda: asnutil(sandbox, "asnltm", f"CONFIG={config}", "DB=DB2A", f"SCHEMA={schema}", codes=[8]))
-    print(f"ASNLTM, {count:,} tables that each need an ALTER: {took}")
-
-
-def main(count=500_000):
+def main(count=300_000):
     with tempfile.TemporaryDirectory() as folder:
         sandbox = Path(folder, "sandbox")
         asnutil(sandbox, "sandbox", "create", "DB2A", "--platform", "zos")
         publish(sandbox)
+        heading("Records", "MB", "ASNQEVT", "The loop", "Times as long", words=0)
         events(sandbox, count // 10, compare=True)
         events(sandbox, count, compare=False)
-        agent(sandbox, 200)
-        agent(sandbox, 2000)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,10 @@
-"""What the benchmarks share: running an installed command, and timing its whole process."""
+"""What the benchmarks share: running an installed command, timing its whole process, and printing a table.
+
+On a busy machine, BENCH_CPU=1 gives each command's CPU time in place of its wall time.
+"""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -16,7 +20,34 @@ class Measure(NamedTuple):
     output: str
 
     def __str__(self):
-        return f"{self.seconds:.3f} s, {self.mib:.0f} MiB"
+        return f"{self.seconds:.{3 if self.seconds < 1 else 1}f} s, {self.mib:.0f} MiB"
+
+
+def heading(*titles, words=1):
+    """Starts a Markdown table, whose columns are figures after the first `words`."""
+    print()
+    row(*titles)
+    print("|" + "---|" * words + "--:|" * (len(titles) - words))
+
+
+def row(*cells):
+    print(f"| {' | '.join(f'{cell:,}' if isinstance(cell, int) else str(cell) for cell in cells)} |", flush=True)
+
+
+def ratio(slower, faster):
+    return f"{slower.seconds / faster.seconds:.1f}"
+
+
+def queries(measure):
+    """Of a job with DEBUG=Y."""
+    return measure.output.count("ASNU020I")
+
+
+def _now():
+    if not os.environ.get("BENCH_CPU"):
+        return time.perf_counter()
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def installed(command):
@@ -28,7 +59,7 @@ def process(command, *, sandbox=None, cwd=None, codes=(0, 4)):
     settings = {**os.environ, **({"ASNUTIL_SANDBOX": str(sandbox)} if sandbox else {})}
     settings.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.NamedTemporaryFile("r") as peak:
-        start = time.perf_counter()
+        start = _now()
         done = subprocess.run(
             ["/usr/bin/time", "-qf%M", "-o", peak.name, *map(str, command)],
             cwd=cwd,
@@ -36,7 +67,7 @@ def process(command, *, sandbox=None, cwd=None, codes=(0, 4)):
             capture_output=True,
             text=True,
         )
-        seconds = time.perf_counter() - start
+        seconds = _now() - start
         if done.returncode not in codes:
             sys.exit(f"{command} ended with {done.returncode}:\n{done.stdout[-3000:]}{done.stderr[-3000:]}")
         return Measure(seconds, int(peak.read()) / 1024, done.stdout)

@@ -6,7 +6,7 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
-from measure import asnutil, installed, medians, process
+from measure import asnutil, heading, installed, medians, process, ratio, row
 
 from asnutil import programs
 from asnutil.control.levels import V1021, parse
@@ -77,12 +77,11 @@ def beside_alembic(work, side, platform, level):
     asnutil(box, "sandbox", "create", f"R{db}", "--platform", platform)
     create(box, f"R{db}", side, level)
     reference = f"REFERENCE=R{db}.ASN.ASNQCTLZ.{side}.SQL"
-    mine, referenced, alembic = medians(ours, lambda: ours(reference), theirs, times=15)
+    mine, referenced, alembic = medians(ours, lambda: ours(reference), theirs, times=11)
     added = mine.output.count("add column"), alembic.output.count("op.add_column")
     assert added[0] == added[1] > 0, added
-    ratio = alembic.seconds / mine.seconds
-    print(f"{platform} {side} to {level}, {added[0]} new columns: {mine}; Alembic {alembic}; {ratio:.1f} times faster")
-    print(f"  with REFERENCE=: {referenced}; {alembic.seconds / referenced.seconds:.1f} times faster")
+    change = f"{platform.upper().replace('ZOS', 'z/OS')} {side}, 1021 to {level}"
+    row(change, alembic, mine, ratio(alembic, mine), referenced, ratio(alembic, referenced))
 
 
 def many_schemas(work):
@@ -99,12 +98,15 @@ def many_schemas(work):
         lambda: asnutil(box, *check, "DB=ONE", "SCHEMA=Q0", "REFERENCE=ONE.Q0.ASNQCTLZ.QAPP.SQL"),
     )
     assert many.output.count("no difference") == 200
-    print(f"CHECK of 1 schema: {one}; of 200: {many}; {many.seconds / one.seconds:.1f} times as long")
-    print(f"CHECK of 1 schema with REFERENCE=: {referenced}")
+    heading("ASNCATM CHECK", "Time and memory")
+    row("1 schema", one)
+    row("1 schema, with `REFERENCE=`", referenced)
+    row("200 schemas", many)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        heading("Change", "Alembic", "ASNCATM", "Times as fast", "With `REFERENCE=`", "Times as fast")
         beside_alembic(Path(folder), "QAPP", "zos", "1140.103")
         beside_alembic(Path(folder), "QCAP", "luw", "1140.106")
         many_schemas(Path(folder))

@@ -1,4 +1,4 @@
-"""ASNQLAT on many monitor rows and on a large log, each at a tenth of the size too, and ASNQSTAT on those rows.
+"""ASNQLAT on many monitor rows and on a large log, each at a tenth of the size too.
 
 The baseline for the rows fetches them all through the same connection and sums them in Python. That for the log
 looks at each line for the message ids, and parses nothing.
@@ -15,7 +15,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from measure import asnutil, medians, process
+from measure import asnutil, heading, medians, process, ratio, row
 from monitor_rows import fill
 
 from asnutil.db2.sql import insert
@@ -99,14 +99,13 @@ def write_log(path, size, others):
 def rows(folder, wanted):
     sandbox = folder / f"rows{wanted}"
     count = monitor_rows(sandbox, wanted)
-    ours, baseline, status = medians(
+    ours, baseline = medians(
         lambda: asnutil(sandbox, "asnqlat", "DB=DB2A"),
         lambda: process([sys.executable, "-c", FETCH_ALL], sandbox=sandbox),
-        lambda: asnutil(sandbox, "asnqstat", "DB=DB2A", codes=(4, 8)),
         times=1,
     )
     assert ours.output.count("slow target") >= count // (7 * DAY)
-    print(f"{count:,} monitor rows: ASNQLAT {ours}; fetch and sum {baseline}; ASNQSTAT {status}")
+    row(f"{count:,} monitor rows", ours, baseline, ratio(ours, baseline))
 
 
 def logs(folder, megabytes):
@@ -123,12 +122,13 @@ def log(folder, megabytes, others):
         times=1,
     )
     assert json.loads(ours.output)["result"]["joblog"]["described"] == count
-    print(f"{megabytes} MB of log, {count:,} slow transactions: ASNQLAT {ours}; scan of the lines {baseline}")
+    row(f"{megabytes} MB of log, {count:,} slow transactions", ours, baseline, ratio(ours, baseline))
 
 
 if __name__ == "__main__":
     given = [int(arg) for arg in sys.argv[1:]]
-    for measure, size in zip((rows, logs), [*given, *(1_000_000, 500)[len(given) :]], strict=True):
+    heading("Input", "ASNQLAT", "Baseline", "Times as long")
+    for measure, size in zip((rows, logs), [*given, *(1_000_000, 300)[len(given) :]], strict=True):
         for part in (size // 10, size):
             with tempfile.TemporaryDirectory() as temporary:
                 measure(Path(temporary), part)
