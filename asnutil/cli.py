@@ -29,6 +29,7 @@ def main() -> int:
     called = os.path.basename(sys.argv[0]).removesuffix(".exe")
     args = [called, *sys.argv[1:]] if called.upper() in programs.names() else sys.argv[1:]
     code = dispatch(args, Site(os.environ))
+    gc.freeze()  # or Python searches all that is left for cycles as it ends, a tenth of a short job
     if say.failure:
         print(CANNOT_WRITE(name="standard output", reason=say.failure), file=sys.stderr)
         return max(code, FAILED)

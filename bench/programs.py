@@ -19,8 +19,8 @@ from measure import asnutil, heading, medians, row
 from asnutil import programs
 from asnutil.commands import demo
 from asnutil.commands.demo.bank import BIND_MEMBER, LTMCFG, queue
-from asnutil.control.table_definitions import built_in
 from asnutil.control.levels import V1021
+from asnutil.control.table_definitions import built_in
 from asnutil.db2 import ddl, zos
 from asnutil.db2.catalog import Catalog
 from asnutil.db2.model import Placement

@@ -5,6 +5,10 @@ from typing import Literal, NamedTuple
 
 Platform = Literal["zos", "luw"]
 Key = tuple[str, str]  # schema, table
+Name = tuple[str, str]  # as a statement gives it: the qualifier, or "", and the name
+# The options that were given for a sequence or an identity column: start, increment, minimum, maximum, cycle, cache
+# and restart. None stands for NO MINVALUE, NO MAXVALUE, and RESTART with no value.
+Numbering = dict[str, int | None]
 PLATFORM_NAMES = {"zos": "z/OS", "luw": "LUW"}
 
 INTEGERS = {"SMALLINT": 5, "INTEGER": 10, "BIGINT": 19}  # and their decimal digits

@@ -2,12 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from asnutil.db2.model import Column, DataType, Grant, Index, Table
-
-Name = tuple[str, str]  # the qualifier, or "", and the name
-# The options that were given for a sequence or an identity column: start, increment, minimum, maximum, cycle, cache
-# and restart. None stands for NO MINVALUE, NO MAXVALUE, and RESTART with no value.
-Numbering = dict[str, int | None]
+from asnutil.db2.model import Column, DataType, Grant, Index, Name, Numbering, Table
 
 
 class ForeignKeyClause(NamedTuple):

@@ -9,7 +9,7 @@ from asnutil.db2 import statements as st
 from asnutil.db2.altering import altered, with_index, without_index
 from asnutil.db2.database import Database
 from asnutil.db2.grammar import parse
-from asnutil.db2.model import ForeignKey, Key, Table, dotted
+from asnutil.db2.model import ForeignKey, Key, Name, Table, dotted
 from asnutil.db2.script import Statement, Unterminated, statements
 from asnutil.db2.tokens import tokens
 from asnutil.definitions.planned_catalog import PlannedCatalog
@@ -97,13 +97,13 @@ class Foreseen(PlannedCatalog):
         else:
             self._schema = name
 
-    def _key(self, name: st.Name) -> Key:
+    def _key(self, name: Name) -> Key:
         schema, unqualified = _qualified(name, self._schema)
         if not schema:
             raise ValueError(f"{unqualified} has no qualifier, and no SET CURRENT SCHEMA comes before it")
         return schema, unqualified
 
-    def _present(self, name: st.Name) -> Table:
+    def _present(self, name: Name) -> Table:
         if table := self.table(self._key(name)):
             return table
         raise ValueError(f"{self.db.name} has no table {dotted(self._key(name))}")
@@ -185,12 +185,12 @@ class Foreseen(PlannedCatalog):
                 self.put(without_index(table, name))
 
 
-def _qualified(name: st.Name, schema: str) -> Key:
+def _qualified(name: Name, schema: str) -> Key:
     qualifier, unqualified = name
     return qualifier or schema, unqualified
 
 
-def _named(ddl: st.Ddl) -> list[st.Name]:
+def _named(ddl: st.Ddl) -> list[Name]:
     """The tables that a statement will look up."""
     match ddl:
         case st.CreateTable(table):

@@ -30,7 +30,8 @@ _FORMS = (  # what leads up to a password, and the password
     ),
     (r"://[^\s:/@]{1,256}+:", r"[^\s@]{1,256}+(?=@)"),
 )
-_CLUES = ("PW", "PASS", "USING", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "USERNAMES", "://")
+_CLUES = ("PW", "PASSW", "PASSPHRASE", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "USERNAMES", "://")
+_BEFORE_USING = ("USER", "CONNECT", "ATTACH")  # without one of them USING is no clue, as in USING STOGROUP
 _MOST_KNOWN = 100
 _SHORTEST_KNOWN = 3
 
@@ -44,7 +45,8 @@ def _passwords() -> re.Pattern[str]:
 
 def _has_clue(text: str) -> bool:
     """Most text has none, and then costs no pattern."""
-    return any(map(text.upper().__contains__, _CLUES))
+    has = text.upper().__contains__
+    return any(map(has, _CLUES)) or (has("USING") and any(map(has, _BEFORE_USING)))
 
 
 def masked(text: str) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 
 from asnutil.db2 import statements as st
 from asnutil.db2.grammar import parse
-from asnutil.db2.model import ZONED, Column
-from asnutil.db2.statements import Name
+from asnutil.db2.model import ZONED, Column, Name
 from asnutil.sandbox import catalog, counters, storage
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation, StoredTrigger, relation_from

@@ -4,8 +4,7 @@ import json
 from typing import NamedTuple
 from zlib import crc32
 
-from asnutil.db2.model import Counter, DataType
-from asnutil.db2.statements import Name, Numbering
+from asnutil.db2.model import Counter, DataType, Name, Numbering
 from asnutil.sandbox.catalog import counter_rows
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.subsystem import Subsystem

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from asnutil.db2.database import MAX_STATEMENT, Result, Row, SqlError
-from asnutil.db2.model import DataType, Table
+from asnutil.db2.model import DataType, Name, Table
 from asnutil.db2.sql import qualified
-from asnutil.db2.statements import Name
 from asnutil.sandbox import files, log, storage
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported

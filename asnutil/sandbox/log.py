@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Name
 from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.storage import stored_name, table_name
 

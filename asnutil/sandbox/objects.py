@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from asnutil.db2.model import Column, DataType, Grant, Index, Table
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Column, DataType, Grant, Index, Name, Table
 
 CatalogRow = tuple[Name, dict[str, object]]  # a catalog table, and values by column
 

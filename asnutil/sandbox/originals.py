@@ -11,9 +11,8 @@ from asnutil.db2.database import Database, Row, read
 from asnutil.db2.dialect import dialect
 from asnutil.db2.grammar import DdlError, columns
 from asnutil.db2.grammar.reader import DdlReader
-from asnutil.db2.model import Counter, DataType, Index, Table
+from asnutil.db2.model import Counter, DataType, Index, Name, Table
 from asnutil.db2.sql import literals
-from asnutil.db2.statements import Name
 from asnutil.sandbox import counters
 from asnutil.sandbox.objects import Relation, Space, StoredIndex, StoredTrigger
 from asnutil.sandbox.sql import foreign_keys, spaces

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from asnutil.db2 import ddl
 from asnutil.db2.catalog import Selection, selection_of
 from asnutil.db2.database import Database, SqlError, read
+from asnutil.db2.model import Name
 from asnutil.db2.sql import identifiers, qualified
-from asnutil.db2.statements import Name
 from asnutil.messages import db2 as db2_msg
 from asnutil.messages import sandbox as msg
 from asnutil.sandbox import files, originals, storage

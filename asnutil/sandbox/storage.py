@@ -5,8 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from asnutil.db2.model import Column, Index, Table
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Column, Index, Name, Table
 from asnutil.sandbox.sql.typed_sql import Expr
 
 ROW_ID = "_ROWID_"

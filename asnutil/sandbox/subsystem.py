@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Name
 from asnutil.sandbox import log, storage
 from asnutil.sandbox.catalog import relation_rows
 from asnutil.sandbox.errors import Rejected, unsupported

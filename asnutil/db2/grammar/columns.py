@@ -5,7 +5,7 @@ from typing import Literal
 from asnutil.db2 import statements as st
 from asnutil.db2.datatypes import data_type
 from asnutil.db2.grammar.reader import DdlReader, joined
-from asnutil.db2.model import DataType
+from asnutil.db2.model import DataType, Numbering
 
 SUBTYPES = ("FOR BIT DATA", "FOR SBCS DATA", "FOR MIXED DATA")
 _LONG_NAMES = (
@@ -28,7 +28,7 @@ _NUMBERED = {
     "MAXVALUE": "maximum",
     "CACHE": "cache",
 }
-_FIXED: dict[str, st.Numbering] = {
+_FIXED: dict[str, Numbering] = {
     "RESTART": {"restart": None},
     "CYCLE": {"cycle": True},
     **{no + "CYCLE": {"cycle": False} for no in ("NO ", "NO")},
@@ -103,15 +103,15 @@ def generation(reader: DdlReader) -> st.Generation:
     return st.Generation(when)
 
 
-def numbering(reader: DdlReader) -> st.Numbering:
+def numbering(reader: DdlReader) -> Numbering:
     """The options of a sequence or an identity column, which commas may part."""
-    options: st.Numbering = {}
+    options: Numbering = {}
     while reader.sees(*NUMBERING_OPTIONS):
         options |= numbering_option(reader)
         reader.take(",")
     return options
 
 
-def numbering_option(reader: DdlReader) -> st.Numbering:
+def numbering_option(reader: DdlReader) -> Numbering:
     phrase = reader.expect(*NUMBERING_OPTIONS)
     return {_NUMBERED[phrase]: reader.signed_integer()} if phrase in _NUMBERED else dict(_FIXED[phrase])

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from asnutil.db2.database import Record
-from asnutil.db2.model import Column, DataType
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Column, DataType, Name
 from asnutil.sandbox import log, storage
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation

@@ -1,7 +1,7 @@
 """DROP, with what goes along with each kind of object."""
 
 from asnutil.db2 import statements as st
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Name
 from asnutil.sandbox import storage
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation

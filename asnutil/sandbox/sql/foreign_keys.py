@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import count
 
 from asnutil.db2 import statements as st
-from asnutil.db2.model import NUMBERS, DataType, Index
-from asnutil.db2.statements import Name
+from asnutil.db2.model import NUMBERS, DataType, Index, Name
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation, StoredForeignKey
 from asnutil.sandbox.sql import integrity

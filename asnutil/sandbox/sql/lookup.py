@@ -1,7 +1,6 @@
 """Finds the objects that DDL names, and fails as Db2 does."""
 
-from asnutil.db2.model import Table
-from asnutil.db2.statements import Name
+from asnutil.db2.model import Name, Table
 from asnutil.sandbox.errors import Rejected
 from asnutil.sandbox.objects import Relation
 from asnutil.sandbox.subsystem import Subsystem

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from asnutil.db2.model import DataType
-from asnutil.db2.statements import Name
+from asnutil.db2.model import DataType, Name
 from asnutil.sandbox import counters
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.objects import Relation

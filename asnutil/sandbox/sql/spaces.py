@@ -4,8 +4,8 @@ import re
 from itertools import count
 from zlib import crc32
 
-from asnutil.db2.model import Table
-from asnutil.db2.statements import AlterTablespace, CreateTablespace, Name, RangePartitions
+from asnutil.db2.model import Name, Table
+from asnutil.db2.statements import AlterTablespace, CreateTablespace, RangePartitions
 from asnutil.db2.zos import ROW_LIMITS
 from asnutil.sandbox.catalog import space_rows
 from asnutil.sandbox.errors import Rejected, unsupported
