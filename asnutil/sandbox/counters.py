@@ -111,11 +111,25 @@ def _range(type: DataType) -> tuple[int, int]:
 
 
 def draw(subsystem: Subsystem, kind: str, name: Name) -> int:
-    stored = existing(subsystem, kind, name)
-    counter, cached = stored.counter, stored.cached
-    if cached and counter.reserved is not None:
-        subsystem.redefine(kind, name, stored._replace(cached=cached - 1))
-        return counter.reserved - (cached - 1) * counter.increment
+    """A statement may draw millions, so the file learns of it only from keep_drawn()."""
+    in_file, now = subsystem.drawn_from.get((kind, name)) or [existing(subsystem, kind, name)] * 2
+    value, now = _next(now)
+    subsystem.drawn_from[kind, name] = in_file, now
+    return value
+
+
+def keep_drawn(subsystem: Subsystem) -> None:
+    for (kind, name), (in_file, now) in subsystem.drawn_from.items():
+        if now.counter == in_file.counter:
+            subsystem.redefine(kind, name, now)
+        else:
+            save(subsystem, now)
+
+
+def _next(stored: Stored) -> tuple[int, Stored]:
+    counter, left = stored.counter, stored.cached - 1
+    if stored.cached and counter.reserved is not None:
+        return counter.reserved - left * counter.increment, Stored(counter, stored.type, left)
     value, step = counter.next_value, counter.increment
     first, last = (counter.minimum, counter.maximum) if step >= 0 else (counter.maximum, counter.minimum)
     if (last - value) * step < 0:
@@ -123,5 +137,4 @@ def draw(subsystem: Subsystem, kind: str, name: Name) -> int:
             raise Rejected(-359, f"the range of values for {counter} is exhausted")
         value = first
     more = min(max(counter.cache - 1, 0), (last - value) // step) if step else 0
-    save(subsystem, Stored(counter._replace(reserved=value + more * step, restart=None), stored.type, more))
-    return value
+    return value, Stored(counter._replace(reserved=value + more * step, restart=None), stored.type, more)

@@ -10,7 +10,7 @@ from weakref import WeakSet
 from asnutil.db2.database import MAX_STATEMENT, Result, Row, SqlError
 from asnutil.db2.model import DataType, Name, Table
 from asnutil.db2.sql import qualified
-from asnutil.sandbox import files, log, storage
+from asnutil.sandbox import counters, files, log, storage
 from asnutil.sandbox.clock import SandboxClock, local_time
 from asnutil.sandbox.errors import Rejected, unsupported
 from asnutil.sandbox.sql.context import USER
@@ -299,12 +299,14 @@ class SandboxDatabase:
         self._sqlite.execute("SAVEPOINT statement")
         try:
             yield
+            counters.keep_drawn(self._subsystem)
         except BaseException:
             self._forget()
             if self._sqlite.in_transaction:
                 self._sqlite.execute("ROLLBACK" if began else "ROLLBACK TO statement")
             raise
         finally:
+            self._subsystem.drawn_from.clear()
             if self._sqlite.in_transaction:
                 self._sqlite.execute("RELEASE statement")
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
+from typing import Any
 
 from asnutil.db2.model import Name
 from asnutil.sandbox import log, storage
@@ -28,6 +29,7 @@ class Subsystem:
         self._relations: dict[Name, Relation | None] = {}
         self.defaults: dict[tuple[Name, frozenset[str]], list[str]] = {}  # of an INSERT, which most scripts repeat
         self.redefined: set[Name] = set()  # by the current DDL statement
+        self.drawn_from: dict[tuple[str, Name], Any] = {}  # the current statement's counters, before and now
         self.check_lock: Callable[[Name], None] = lambda table: None
         self.on_first_write: Callable[[], None] = lambda: None  # until then, queries read a table as empty
         log.attach(self.sqlite)
