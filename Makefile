@@ -26,7 +26,7 @@ lint: .venv/developer
 bench:
 	$(PYTHON) -m venv build/bench
 	build/bench/bin/pip install -q -r bench/requirements.txt .
-	set -e; for name in $(or $(ONLY),migrate compare load programs operate estate drift clp events engines switch); do \
+	set -e; for name in $(or $(ONLY),migrate programs estate clp operate events switch engines collisions compare load); do \
 	  build/bench/bin/python bench/$$name.py; done
 
 docs: .venv/installed

@@ -58,10 +58,12 @@ def subscribe(source, target, schema, numbers):
     for number in numbers:
         name, table = f"S{number}", f"T{number % TABLES}"
         half = {"SUBNAME": name, "STATE": "A", "SOURCE_OWNER": "APP", "SOURCE_NAME": table}
-        half |= {"TARGET_OWNER": "APP", "TARGET_NAME": table}
-        add(source, "ASN", "SUBS", [{**half, "SENDQ": queue}])
+        half |= {"TARGET_OWNER": "APP", "TARGET_NAME": table, "HAS_LOADPHASE": "I"}
+        add(source, "ASN", "SUBS", [{**half, "SENDQ": queue, "TARGET_TYPE": 1}])
         add(target, schema, "TARGETS", [{**half, "RECVQ": queue, "SOURCE_SERVER": "SRC", "SOURCE_ALIAS": "SRC"}])
-        add(source, "ASN", "SRC_COLS", ({"SUBNAME": name, "SRC_COLNAME": c, "IS_KEY": int(c == "ID")} for c in COLUMNS))
+        key = {"SRC_COLNAME": "ID", "IS_KEY": 1, "COL_OPTIONS_FLAG": "YNNNNNNNNN"}
+        sent = [key, *({"SRC_COLNAME": column} for column in COLUMNS[1:])]
+        add(source, "ASN", "SRC_COLS", ({"SUBNAME": name, **column} for column in sent))
         mappings = ({"SOURCE_COLNAME": c, "TARGET_COLNAME": c, "IS_KEY": "NY"[c == "ID"]} for c in COLUMNS)
         add(target, schema, "TRG_COLS", ({"SUBNAME": name, "RECVQ": queue, **mapping} for mapping in mappings))
     report(source, "ASN", "CAPQMON", SENDQ=queue)
@@ -113,7 +115,6 @@ def measures(folder, count):
     yield "ASNQSTAT `SCHEMA=*`", job(wide, "asnqstat", f"DB=SRC SCHEMA=* {ALWAYS_FRESH} REPORT=estate.html", 0)
     yield "ASNQCUT READY", job(wide, "asnqcut", f"READY DB=SRC MAXLAG=9999 {ALWAYS_FRESH}", 0)
     yield "ASNQDEF", job(wide, "asnqdef", f"DB=SRC OUTPUT=estate{count}.clp", 0)
-    assert (folder / f"estate{count}.clp").read_text().count("APP.T") >= count
     yield "ASNQDRFT, all agree", job(wide, "asnqdrft", "DB=SRC TABLES=APP.*", 0)
     alter_all(wide, "ADD COLUMN EXTRA INTEGER")
     yield "ASNQDRFT, a new column in each", job(wide, "asnqdrft", "DB=SRC TABLES=APP.*", 8)

@@ -1,5 +1,6 @@
 """ASNCATM beside Alembic on the same schema change; many schemas in one run; and REFERENCE=."""
 
+import re
 import shutil
 import sqlite3
 import tempfile
@@ -97,7 +98,7 @@ def many_schemas(work):
         lambda: asnutil(box, *check, "DB=MANY", "SCHEMA=*"),
         lambda: asnutil(box, *check, "DB=ONE", "SCHEMA=Q0", "REFERENCE=ONE.Q0.ASNQCTLZ.QAPP.SQL"),
     )
-    assert many.output.count("no difference") == 200
+    assert len(re.findall(r"Q\d+ +QAPP +0 ", many.output)) == 200  # with no step to take
     heading("ASNCATM CHECK", "Time and memory")
     row("1 schema", one)
     row("1 schema, with `REFERENCE=`", referenced)

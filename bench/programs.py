@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import monitor_rows
 from events import write_messages
-from measure import asnutil, heading, medians, row
+from measure import asnutil, heading, row
 
 from asnutil import programs
 from asnutil.commands import demo
@@ -29,7 +29,7 @@ from asnutil.site import Site
 from asnutil.zos import writer
 
 SIZES = (1, 10)
-QUICK = 0.5  # seconds, under which a job is run three more times for a median
+QUICK = 0.5  # seconds, under which a job is run three times for a median
 SOURCE, TARGET, QUEUE = "DB=DB2A SCHEMA=DEMO10", "DB=DB2B SCHEMA=DEMO10", queue("DB2A", "DB2B")
 SUBSCRIBE = """ASNCLP SESSION SET TO Q REPLICATION;
 SET SERVER CAPTURE TO DB DB2A; SET SERVER TARGET TO DB DB2B;
@@ -164,8 +164,11 @@ def timed(folder, job):
         return measure
 
     ways = (lambda: on_a_copy(job.program, job.parm, "--sysin", "sysin"), lambda: on_a_copy("submit", "job"))
-    first = medians(*ways, times=1)
-    return medians(*ways, times=3) if first[0].seconds < QUICK else first
+    runs = [[way()] for way in ways]
+    for _ in range(2 if runs[0][0].seconds < QUICK else 0):
+        for way, its_runs in zip(ways, runs, strict=True):
+            its_runs.append(way())
+    return [sorted(its_runs)[len(its_runs) // 2] for its_runs in runs]
 
 
 if __name__ == "__main__":

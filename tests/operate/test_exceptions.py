@@ -78,3 +78,22 @@ def test_an_exception_that_comes_after_the_comparison_stays(skipped):
 def test_too_many_to_undo(skipped, monkeypatch):
     monkeypatch.setattr(exceptions, "MOST_CLEARED", 0)
     assert "ASNU986E" in skipped.run("ASNQEXC", CLEAR, rc=12).ids
+
+
+@pytest.mark.parametrize("job", ["ASNQEXC DB=B COMPARE=N", "ASNQPARM QAPP DB=B SET=MONITOR_INTERVAL:1000"])
+def test_the_number_of_queries_does_not_grow_with_the_subscriptions(skipped, job):
+    program, _, parm = job.partition(" ")
+
+    def queries():
+        return skipped.run(program, f"{parm} DEBUG=Y", rc=(0, 4)).ids.count("ASNU020I")
+
+    few = queries()
+    with closing(skipped.box.site.connect("B")) as db:
+        for table in ("ASN.IBMQREP_TARGETS", "ASN.IBMQREP_TRG_COLS", "ASN.IBMQREP_EXCEPTIONS"):
+            columns = db.execute(f"SELECT * FROM {table}").columns
+            for number in range(5):
+                values = ", ".join(f"'X{number}'" if column == "SUBNAME" else column for column in columns)
+                db.execute(f"INSERT INTO {table} SELECT {values} FROM {table} WHERE SUBNAME = 'S'")
+        db.commit()
+    assert len(skipped.run("ASNQEXC", f"{LIST} COMPARE=N", rc=4).result["groups"]) == 6
+    assert queries() == few > 0

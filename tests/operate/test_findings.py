@@ -317,7 +317,7 @@ def test_subname_picks_and_many_findings_are_grouped(net):
 
 def test_the_number_of_queries_does_not_grow(net):
     def queries():
-        runs = (("ASNQSTAT", "DB=SRC"), ("ASNQCUT", "READY DB=TGT"))
+        runs = (("ASNQSTAT", "DB=SRC"), ("ASNQSTAT", "DB=SRC SCHEMA=*"), ("ASNQCUT", "READY DB=TGT"))
         reports = [net.run(program, f"{parm} DEBUG=Y", rc=0) for program, parm in runs]
         return Counter(message.id for report in reports for message in report.messages)
 
