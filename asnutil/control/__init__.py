@@ -1,1 +1,1 @@
-"""The control tables: levels, their definitions, and the state of a schema."""
+"""The control tables: their levels and definitions, the model of what they hold, and the findings about it."""

@@ -130,11 +130,11 @@ def _lag(capture: QCapture, apply: QApply, received: Record) -> timedelta:
     proven = _least_lag(apply, received)
     if received["OLDEST_TRANS"] < NEVER:
         return proven
-    by_clock = _at_source(capture, apply, received) - timestamp(received["OLDEST_TRANS"])
+    by_clock = at_source_then(capture, apply, received) - timestamp(received["OLDEST_TRANS"])
     return by_clock if proven < by_clock < proven + _SMALLEST_ZONE_STEP else proven
 
 
-def _at_source(capture: QCapture, apply: QApply, received: Record) -> datetime:
+def at_source_then(capture: QCapture, apply: QApply, received: Record) -> datetime:
     """What the source's clock showed when Q Apply wrote that row."""
     return capture.time.now - (apply.time.now - timestamp(received["MONITOR_TIME"]))
 
@@ -172,7 +172,7 @@ def _standing(apply: QApply, received: Record, before: Record | None, *condition
 
 def _had_work(capture: QCapture, apply: QApply, sendq: str, received: Record, lag: timedelta) -> bool:
     """Whether Q Capture sent something after the last arrival, and early enough for Q Apply to have reported it."""
-    reported = _at_source(capture, apply, received)
+    reported = at_source_then(capture, apply, received)
     its_rows = (equals("SENDQ", sendq), f"MONITOR_TIME <= {sql_time(reported - SKEW)}")
     # The first row after an arrival still counts the transaction that arrived.
     arrival = reported - lag

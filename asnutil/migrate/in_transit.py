@@ -22,7 +22,7 @@ def unreceived(queue_map: QueueMap) -> str:
     received = apply.newest_for(queue_map.recvq)
     if not received:
         return ""
-    silent_since = capture.time.now - (apply.time.now - times.timestamp(received["MONITOR_TIME"]))
+    silent_since = progress.at_source_then(capture, apply, received)
     since = f"MONITOR_TIME > {times.sql_time(silent_since + times.SKEW)}"
     rows = capture.rows(capture.side.queue_monitor, "*", equals("SENDQ", queue_map.sendq), since)
     count = sum(row.get("MQ_MESSAGES") or row["TRANS_PUBLISHED"] for row in rows)

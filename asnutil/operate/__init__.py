@@ -1,1 +1,1 @@
-"""Running replication: levels across a topology, health, latency, cut-over and signals."""
+"""Running replication: levels across a topology, health, latency, cut-over, signals and exceptions."""
