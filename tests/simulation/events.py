@@ -153,7 +153,14 @@ def restore(world):
 
 @event(1)
 def restore_earlier(world):
+    """To a moment at which one queue was behind the others."""
+    behind = _feed(world).queue
+    world.channel(behind, "hold")
+    for _ in range(4):
+        applications.transaction(world)
+    world.wait(11)
     back_up(world)
+    world.channel(behind, "release")
     for _ in range(2):
         applications.transaction(world)
         world.wait(world.random.choice([1, 11, 600]))
@@ -227,6 +234,17 @@ def switch_sites(world):
             feed.excused |= judge.differing(world, feed)  # what had not arrived stays at the old site
             start_feed(world, feed)
     move_applications(world, "B" if old == "A" else "A")
+
+
+@event(2)
+def move_for_good(world):
+    """To a target that has no way back."""
+    if world.layout.shape == "one way" and all(judge.states(world, feed) == "AA" for feed in world.feeds):
+        for feed in world.feeds:
+            world.faults.pop(("stopped", feed), None)
+            stop_feed(world, feed)
+        _for_good(world, "moved")
+        move_applications(world, "B")
 
 
 def move_applications(world, db):

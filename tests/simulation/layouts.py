@@ -88,7 +88,7 @@ def layout(number):
         platforms=platforms,
         levels={db: LEVELS[platform][age] for db, platform in platforms.items()},
         tables=tables,
-        foreign_key=CHILD in tables and random.random() < 0.6,
+        foreign_key=CHILD in tables and random.random() < 0.5,
         names={
             db: "LABEL" if db == servers[-1] and not symmetric and random.random() < 0.4 else "NAME" for db in servers
         },
@@ -96,7 +96,7 @@ def layout(number):
         writers=["A", "B"] if shape in ("fan-in", "bidirectional") else ["A"],
     )
     for source, target in SHAPES[shape]:
-        two_queues = not (drawn.foreign_key or symmetric) and random.random() < 0.5
+        two_queues = not (drawn.foreign_key or symmetric) and random.random() < 0.8
         load = random.choice("IEN")
         for table in tables:
             queue = source + target + ("2" if two_queues and table == CHILD else "")

@@ -8,6 +8,8 @@ from tests.simulation.trials.common import expect_zero, live_feed, only_the_appl
 @trial("healthy", "undone", "refused")
 def repair(world):
     """ASNTREP runs with no ALLOW=: no source changes, nor any table that is live or replicates back."""
+    if world.random.random() < 0.2:
+        events.move_for_good(world)
     if world.random.random() < 0.6:
         events.stray_write(world)
     wrong = [feed for feed in world.feeds if judge.differing(world, feed)]

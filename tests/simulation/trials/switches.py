@@ -72,7 +72,7 @@ def _follow(world, forward, old, new):
             feed.stopped = sent[-1] == "CAPSTOP"
     if world.layout.shape != "way back":
         for feed in forward:
-            if feed.stopped:
+            if feed.stopped and new not in world.layout.writers:
                 world.faults["stopped", feed] = partial(events.start_feed, world, feed)
         return
     backs = [world.layout.opposite(feed) for feed in forward]
