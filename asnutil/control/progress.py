@@ -8,6 +8,7 @@ from typing import NamedTuple
 from asnutil.control.engines import Engine, QApply, QCapture
 from asnutil.control.letters import QueueState, State
 from asnutil.control.maps import QueueMap, Subscription
+from asnutil.control.model import CAPSTOP
 from asnutil.control.sides import QCAP
 from asnutil.db2 import times
 from asnutil.db2.database import Record
@@ -216,6 +217,9 @@ def why_not_flowing(subscription: Subscription) -> str:
             return f"it has no half at {engine}"
         if half and half.state != State.ACTIVE:
             return f"it is in state {half.state} at {engine}"
+    waiting = queue_map.capture.open_signals.get(subscription.name, ()) if queue_map.capture else ()
+    if any(sent.signal.subtype == CAPSTOP for sent in waiting):
+        return f"a CAPSTOP is waiting for {queue_map.capture}"
     return why_not_moving(queue_map)
 
 

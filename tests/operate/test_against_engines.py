@@ -243,3 +243,13 @@ def test_a_table_that_was_made_again_counts_until_the_remedy_is_typed(site, db):
         site.run("ASNQSIG", line.partition("asnqsig ")[2], rc=0)
     assert site.rows("B") == site.rows("A")
     assert codes(site) == (0, 0)
+
+
+@pytest.mark.parametrize("switched", [False, True])
+def test_a_repair_is_refused_while_a_stop_waits_for_q_capture(site, switched):
+    site.capture("stop")  # its last monitor row is still fresh
+    if switched:
+        site.signal("CAPSTOP")
+    site.sql("B", "UPDATE APP.T SET N = 9")
+    site.run("ASNTREP", "DB=A LIVE=N RUNNOW=Y", rc=8 if switched else 0)
+    assert (site.rows("B") != site.rows("A")) == switched
