@@ -135,7 +135,7 @@ def why_queue_may_run(ends: Ends) -> str:
     apply, recvq = ends.apply, ends.applied.recvq
     if apply.queues[recvq].state == QueueState.INACTIVE or apply.once(_is_down, apply):
         return ""
-    return f"its receive queue is not stopped. Stop it: {remedies.stop_queue(apply, recvq)}"
+    return f"its receive queue is not stopped.\n{remedies.stop_queue(apply, recvq)}\nstops it"
 
 
 def capture_runs(ends: Ends) -> bool:

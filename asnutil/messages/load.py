@@ -1,7 +1,22 @@
-"""ASNQLOAD: 460-479."""
+"""ASNQLOAD: 458-479."""
 
 from asnutil.messages import DONE, FAILED, REFUSED, WARNING, Entry
 
+KEYLESS_DIFFERS = Entry(
+    458,
+    REFUSED,
+    "{subname} is active, but its table has no unique key and differs from the source in {count} row(s).\n"
+    "Repair it: {repair} RUNNOW=Y",
+    "Identical rows were inserted or deleted during the load, and Q Apply cannot tell which of those changes the "
+    "copy held.",
+)
+KEYLESS_UNCHECKED = Entry(
+    459,
+    DONE,
+    "The table of {subname} has no unique key, so the catch-up can lose one of two identical rows.\n"
+    "Afterwards, compare it: {compare}",
+    "Q Apply cannot tell a change that the copy already holds from one to an identical row. ASNTREP mends it.",
+)
 CANNOT_LOAD = Entry(
     460,
     REFUSED,

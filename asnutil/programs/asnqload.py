@@ -7,9 +7,10 @@ from asnutil.batch.job import Job, Program
 from asnutil.batch.keywords import DB, RUNNOW, SCHEMA, Keyword, allow, choice, moment, names, number, seconds
 from asnutil.batch.outputs import Outputs
 from asnutil.batch.parameters import Parameters
+from asnutil.control.findings import remedies
 from asnutil.db2.model import dotted
 from asnutil.db2.plan import Allow
-from asnutil.load import lanes, objections, utility
+from asnutil.load import keyless, lanes, objections, utility
 from asnutil.load.journal import LoadJournal
 from asnutil.load.loader import Loader, LoadLimits
 from asnutil.load.survey import LoadSurvey
@@ -149,6 +150,7 @@ def _load(job: Job, outputs: Outputs, survey: LoadSurvey, loader: Loader) -> Non
     loader.finish()
     _summary(job, survey, loader)
     _verdict(job, survey, loader)
+    _check_keyless(job, survey, loader)
 
 
 def _summary(job: Job, survey: LoadSurvey, loader: Loader) -> None:
@@ -183,6 +185,17 @@ def _verdict(job: Job, survey: LoadSurvey, loader: Loader) -> None:
     commands = catching_up(capture, queue_maps, loader.lsn, in_sandbox=bool(job.site.sandbox))
     job.report.say(msg.CATCH_UP(count=len(behind), engine=capture, commands="\n".join(commands)))
     job.report.result["restart"] = {"capture": capture.name, "lsn": loader.lsn, "maxcmtseq": "0", "commands": commands}
+
+
+def _check_keyless(job: Job, survey: LoadSurvey, loader: Loader) -> None:
+    tasks, active = keyless.among(loader.tasks.values()), {ends.name for ends in loader.active}
+    for task in tasks:
+        if task.name not in active:
+            compare = remedies.for_subscription("asntdiff", task.ends.subscription)
+            job.report.say(msg.KEYLESS_UNCHECKED(subname=task.name, compare=compare))
+    if due := [task for task in tasks if task.name in active]:
+        ignored = job.parameters.get(IGNORE) or ()
+        job.report.say(*keyless.differences(survey.topology, due, job.connect, job.site.clock, ignored))
 
 
 class _Listener:

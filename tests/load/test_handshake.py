@@ -1,3 +1,4 @@
+import re
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -189,3 +190,17 @@ def test_the_commands_around_a_copy_of_your_own_keep_old_messages_from_it(loads,
     loads.equal("APP.LOG")
     assert sites.control("B", "EXCEPTIONS", "REASON") == []
     assert sites.control("B", "RECVQUEUES", "STATE") == ["A"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("written", "rc"), [(2, 0), (1, 8)])
+def test_an_identical_row_that_the_catch_up_loses_is_found_and_repaired(loads, sites, written, rc):
+    loads.create("APP.LOG", "N INTEGER")
+    sites.sql("A", "INSERT INTO APP.LOG VALUES (1)")
+    loads.subscribe("E", "APP.LOG", "LOG")
+    sites.start()
+    loads.at("INSERT INTO APP.LOG", lambda: sites.sql("A", f"INSERT INTO APP.LOG VALUES ({written})"))
+    report = loads.now(rc=rc)
+    if rc:
+        sites.command(re.search("Repair it: (.*)", report.text)[1])
+    loads.equal("APP.LOG")

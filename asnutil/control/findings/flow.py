@@ -217,7 +217,8 @@ def _not_active(subscription: Subscription, engine: Engine, half: CaptureHalf | 
         why, remedy = "was stopped on request, or never started", f"Start it: {start}"
     elif subscription.apply and subscription.apply.state == State.AWAITING_LOAD:
         done = remedies.signal("LOADDONE", subscription)
-        why, remedy = "waits for a manual load", f"Load the target, then: {done}"
+        load = remedies.for_subscription("asnqload", subscription)
+        why, remedy = "waits for a manual load", f"Load it: {load} RUNNOW=Y\nOr, after a load of your own: {done}"
     else:
         why, remedy = "is loading or spilling", ""
     return finding(status.SUBSCRIPTIONS_INACTIVE, subscription, **fields, why=why, remedy=remedy)
