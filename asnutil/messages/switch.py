@@ -1,7 +1,14 @@
-"""ASNU480 to ASNU499: switching sites, and a source that is lost."""
+"""ASNU457, and ASNU480 to ASNU499: switching sites, and a source that is lost."""
 
 from asnutil.messages import DONE, REFUSED, WARNING, Entry
 
+STAYS_BEHIND = Entry(
+    457,
+    DONE,
+    "Not replicated here, so left at the old site: {count} table(s) of the same owners: {tables}.\n"
+    "To have such tables refused, give TABLES=.",
+    "Without TABLES= the job proves only the tables that are subscribed.",
+)
 SWITCHED = Entry(
     480,
     DONE,

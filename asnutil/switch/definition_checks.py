@@ -27,7 +27,7 @@ def about_moves(
     back = [each for move in moves for each in move.back]
     found = [
         *map(_barring, about_definitions(forward, ignored)),
-        *_left_behind(moves, patterns, ignored),
+        *(_left_behind(moves, patterns, ignored) if patterns else _of_the_same_owners(moves, ignored)),
         *about_definitions(back, ignored),
         *about_constraints(back, ignored),
     ]
@@ -44,6 +44,15 @@ def about_moves(
 def _barring(each: Finding) -> Finding:
     """What may be intended while the source is in use, such as a column that the target lacks, is lost with it."""
     return recoded(each, msg.BARS_SWITCH) if each.rc == WARNING else each
+
+
+def _of_the_same_owners(moves: Sequence[Move], ignored: Ignored) -> Iterator[Finding]:
+    for server, capture in {move.capture.db.name: move.capture for move in moves}.items():
+        moved = {each.source for move in moves if move.capture.db.name == server for each in move.forward}
+        owners = {owner for owner, _ in moved}
+        others = [table for table in catalog.base_tables(capture.db) if table[0] in owners and table not in moved]
+        if staying := [dotted(table) for table in others if not covered(ignored, table)]:
+            yield finding(msg.STAYS_BEHIND, server, count=len(staying), tables=some(staying))
 
 
 def _left_behind(moves: Sequence[Move], patterns: Sequence[TablePattern], ignored: Ignored) -> Iterator[Finding]:

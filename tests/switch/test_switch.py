@@ -263,3 +263,9 @@ def test_a_write_after_the_idle_interval_is_noticed_at_the_stop_and_not_lost(pai
     assert not pair.switch(rc=8).result["switched"]
     pair.switch()
     assert pair.are_equal()
+
+
+def test_without_tables_a_table_that_stays_behind_is_named(pair):
+    pair.sql("A", "CREATE TABLE APP.FORGOTTEN (N INTEGER)")
+    assert "ASNU457I" not in pair.switch("IGNORE=APP.FORGOTTEN", rc=4).ids
+    assert "APP.FORGOTTEN" in pair.switch().text
