@@ -18,6 +18,7 @@ from asnutil.messages import Message, some
 from asnutil.messages import repair as msg
 from asnutil.messages.batch import CONFLICT
 from asnutil.messages.compare import FAR_BEHIND, NO_TABLE, SEVERAL
+from asnutil.operate import arrival
 from asnutil.programs.shared import compare_keywords
 from asnutil.programs.shared.compare_keywords import DIFF, DIFF_SCHEMA, KEYFROM, KEYTO, MAXDIFF, RANGECOL, SHARED
 from asnutil.programs.shared.comparing import Comparison, open_comparison, output_name
@@ -51,6 +52,8 @@ def main(job: Job) -> None:
         comparison.say_findings()
         if not listed:
             return
+        if Allow.STOPPED not in job.allowed:
+            _await_evidence(job, listed)
         # The comparison may have taken hours, and a site may have switched meanwhile.
         _refuse(job, risks.of_replication(comparison.topology.again(), [each for each in listed if listed[each].keys]))
         read_at = server_time(targets[0].db)
@@ -72,6 +75,16 @@ def _deliver(job: Job, delivery: Delivery) -> None:
 def _refuse(job: Job, found: Iterable[Risk]) -> None:
     """For an extra look, which does not repeat what is allowed."""
     permit(job, [risk for risk in found if risk.word not in job.allowed], run_now=job.parameters[RUNNOW])
+
+
+def _await_evidence(job: Job, listed: dict[RepairTarget, Listed]) -> None:
+    """That the queues move now. Where a row may repeat, a change still on its way would be made a second time."""
+    subscriptions = {target: target.pair.request.subscription for target in listed if listed[target].keys}
+    queue_maps = {target: each.queue_map for target, each in subscriptions.items() if each}
+    repeating = [target for target in queue_maps if target.may_repeat_rows]
+    lacking = arrival.await_reports(set(queue_maps.values()), job.site.clock)
+    lacking = lacking or arrival.await_arrival({queue_maps[target] for target in repeating}, job.site.clock)
+    _refuse(job, risks.not_flowing({target: lacking.get(each, "") for target, each in queue_maps.items()}))
 
 
 # Finding the keys
@@ -134,6 +147,8 @@ def _read_again(job: Job, comparison: Comparison, listed: dict[RepairTarget, Lis
             table = TableRepair(target)
             if found.keys and comparison.comparer.patience.is_far_behind(target.pair):
                 table.left[_BEHIND] = list(found.keys)
+            elif found.keys and (echo := risks.harmful_echo(comparison.topology, target)):
+                table.left[echo] = list(found.keys)
             else:
                 table.plan(found.keys)
             tables.append(table)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from asnutil.compare.pairs import Operand, Pair
 from asnutil.control import progress, questions
+from asnutil.control.findings import remedies
 from asnutil.control.maps import Subscription
 from asnutil.control.topology import Topology
 from asnutil.db2.plan import Allow, Risk
@@ -17,13 +18,21 @@ FEW_DELETES = 100
 
 def of_replication(topology: Topology, targets: Iterable[RepairTarget]) -> Iterator[Risk]:
     """As the topology has it, which may be newer than the targets."""
-    stopped = defaultdict(list)
+    stopped = {}
     for target in targets:
         subscription = _as_it_is(topology, target.pair.request.subscription)
-        if reason := _why_stopped(target, subscription):
-            stopped[reason].append(target.pair.name)
+        stopped[target] = _why_stopped(target, subscription)
         if reason := _why_two_way(topology, target, subscription):
             yield Risk(Allow.TWOWAY, msg.TWO_WAY(pair=target.pair.name, table=target.table, reason=reason))
+    yield from not_flowing(stopped)
+
+
+def not_flowing(reasons: Mapping[RepairTarget, str]) -> Iterator[Risk]:
+    """One for each reason that is not empty."""
+    stopped = defaultdict(list)
+    for target, reason in reasons.items():
+        if reason:
+            stopped[reason].append(target.pair.name)
     for reason, names in stopped.items():
         yield Risk(Allow.STOPPED, msg.NOT_FLOWING(pair=some(names), reason=reason))
 
@@ -49,9 +58,28 @@ def _why_two_way(topology: Topology, target: RepairTarget, subscription: Subscri
         senders = [each for each in questions.senders(topology, target.db) if questions.is_started(each)]
         hidden = f"it is a view or an alias, perhaps of a source of {some(senders)}; name the table itself"
         return hidden if senders else ""
-    ways = questions.ways_back(topology, subscription) if subscription else _ways_back_of_query(topology, target)
-    started = [way for way in ways if questions.is_started(way)]
+    started = _started_ways_back(topology, target, subscription)
     return f"its changes are sent back by {some(started)}" if started else ""
+
+
+def harmful_echo(topology: Topology, target: RepairTarget) -> str:
+    """Why no ALLOW= will do. A repair that is sent back finds its work done, unless the table has no key to show it."""
+    if target.table.kind != "T" or not target.may_repeat_rows:
+        return ""
+    started = _started_ways_back(topology, target, target.pair.request.subscription)
+    if not started:
+        return ""
+    stop = remedies.for_subscription("asnqsig CAPSTOP", started[0])
+    return (
+        f"the table has no unique key, so the repair would be sent back and change the source (first: {stop} RUNNOW=Y)"
+    )
+
+
+def _started_ways_back(
+    topology: Topology, target: RepairTarget, subscription: Subscription | None
+) -> list[Subscription]:
+    ways = questions.ways_back(topology, subscription) if subscription else _ways_back_of_query(topology, target)
+    return [way for way in ways if questions.is_started(way)]
 
 
 def _ways_back_of_query(topology: Topology, target: RepairTarget) -> list[Subscription]:

@@ -53,6 +53,10 @@ class RepairTarget:
         self._forms = [form_of(column.type) for column in self.columns]
         self._name, self._names = ddl.name(self.table), [identifier(column.name) for column in self.columns]
 
+    @property
+    def may_repeat_rows(self) -> bool:
+        return not any(index.unique for index in self.table.indexes)
+
     @cached_property
     def whole(self) -> Pair:
         return reader(self.db, self.table, list(self.positions), self.pair.key, self._filter)

@@ -197,3 +197,42 @@ def test_on_zos_text_outside_ascii_stays_apart_from_the_control_tables(apart):
         (False, True),
         (True, True),
     ]
+
+
+@pytest.mark.parametrize("engine", ["capture", "apply"])
+def test_an_engine_that_has_only_just_stopped(apart, engine):
+    getattr(apart, engine)("stop")
+    assert "no monitor row" in refused(apart, "STOPPED", "RUNNOW=Y").text
+
+
+def keyless(sites):
+    for db in "AB":
+        sites.sql(db, "CREATE TABLE APP.LOG (N INTEGER) DATA CAPTURE CHANGES")
+    sites.subscribe("HAS LOAD PHASE N", table="APP.LOG", name="LOG")
+    sites.start()
+    sites.command("sandbox wait 130")
+
+
+def test_with_no_key_a_change_on_its_way_is_not_made_twice(sites):
+    keyless(sites)
+    sites.command("sandbox queue AB hold")
+    sites.sql("A", "INSERT INTO APP.LOG VALUES (1)")
+    assert "ASNU750E" in sites.run("ASNTREP", "DB=A RUNNOW=Y", rc=8).ids
+    sites.command("sandbox queue AB release")
+    sites.sql("B", "INSERT INTO APP.LOG VALUES (2)")
+    for _ in range(2):  # until the delay is reported, and then forgotten
+        sites.command("sandbox wait 400")
+    sites.run("ASNTREP", "DB=A RUNNOW=Y", rc=0)
+    assert sites.rows("B", "APP.LOG") == [(1,)]
+
+
+def test_with_no_key_a_repair_is_never_sent_back(sites):
+    sites.queue_map("B", "A")
+    keyless(sites)
+    sites.sql("B", "INSERT INTO APP.LOG VALUES (2)")
+    back = "SUBNAME BACK APP.LOG OPTIONS HAS LOAD PHASE N EXIST TARGET NAME APP.LOG"
+    session = "ASNCLP SESSION SET TO Q REPLICATION; SET SERVER CAPTURE TO DB B; SET SERVER TARGET TO DB A;"
+    sites.run("ASNCLP", "RUNNOW=Y ALLOW=TWOWAY", f"{session} CREATE QSUB USING REPLQMAP BA ({back});", rc=4)
+    sites.capture(db="B")
+    report = sites.run("ASNTREP", "DB=A RUNNOW=Y ALLOW=TWOWAY", rc=8)
+    assert "asnqsig CAPSTOP DB=B SCHEMA=ASN SUBNAME=BACK" in report.text and not report.changed
