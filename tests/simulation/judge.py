@@ -85,6 +85,13 @@ def exceptions(world, db):
     return Counter(row["SUBNAME"] for row in world.query(db, "SELECT SUBNAME FROM ASN.IBMQREP_EXCEPTIONS"))
 
 
+def errors_logged(world):
+    sql = "SELECT OPERATION FROM ASN.IBMQREP_{} WHERE OPERATION <> 'INFO'"
+    return any(
+        world.query(db, sql.format(table)) for db in world.layout.platforms for table in ("CAPTRACE", "APPLYTRACE")
+    )
+
+
 def _queues_active(world, db):
     tables = ("SENDQUEUES", "RECVQUEUES")
     return not any(world.query(db, f"SELECT STATE FROM ASN.IBMQREP_{table} WHERE STATE <> 'A'") for table in tables)

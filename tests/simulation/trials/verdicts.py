@@ -5,7 +5,7 @@ from tests.simulation.judge import require
 from tests.simulation.trials.common import expect_zero, live_feed, picked, trial
 from tests.simulation.world import GRACE
 
-REPEATS = "ASNU587W"
+REPEATS, ERRORS_LOGGED = "ASNU587W", "ASNU545W"
 
 
 def verdict(report, healthy):
@@ -50,6 +50,8 @@ def health(world):
     healthy, shown = judge.healthy(world), world.quiet
     db = world.random.choice(list(world.layout.platforms))
     report = world.job("ASNQSTAT", f"HEALTH DB={db} {world.ignore}")
+    if report.rc and healthy and judge.errors_logged(world):  # for HOURS= it tells of them, and must of nothing else
+        healthy = any(each.rc and each.id != ERRORS_LOGGED for each in report.messages)
     expect_zero(healthy, report)
     for feed in world.feeds if report.rc == 0 and shown else ():
         if db in (feed.source, feed.target) and not judge.on_standby(world, feed):
