@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from asnutil.control import rows, signals
 from asnutil.control.findings import remedies
 from asnutil.control.identity import identity
-from asnutil.control.model import ADDCOL, CAPSTART, Signal
+from asnutil.control.letters import State
+from asnutil.control.model import ADDCOL, CAPSTART, ApplyHalf, Signal
 from asnutil.control.signals import Standing
 from asnutil.control.state import Control
 from asnutil.db2 import times
@@ -95,17 +96,21 @@ class Outbox:
         no_others = count_is(table, len(key), equals("SUBNAME", subname), "IS_KEY > 0")
         return f"{self.has_columns(subname, key, 'IS_KEY > 0')} AND {no_others}"
 
-    def undo(self, reversals: Iterable[tuple[Standing, Signal, Signal]]) -> list[Step]:
+    def undo(
+        self, reversals: Iterable[tuple[Standing, Signal, Signal]], only_if: Mapping[str, Sequence[str]] | None = None
+    ) -> list[Step]:
         """Guards and INSERTs for each subscription, its signal, and the signal that takes that back. No COMMIT."""
         server = self.control.db.server
         guards, inserts = [], []
         for sub, done, back in reversals:
-            conditions, steps = self._undoing(sub, done, back)
+            conditions, steps = self._undoing(sub, done, back, (only_if or {}).get(sub.name, ()))
             guards.append(guard(server, conditions))
             inserts += steps
         return [guard(server, self.conditions), self.lock, *guards, *inserts] if inserts else []
 
-    def _undoing(self, sub: Standing, done: Signal, back: Signal) -> tuple[list[str], list[Step]]:
+    def _undoing(
+        self, sub: Standing, done: Signal, back: Signal, only_if: Sequence[str]
+    ) -> tuple[list[str], list[Step]]:
         """A guard's conditions and the INSERTs that take a signal back: once, and only if it was the last one."""
         sent = signals.rows(sub, done, self.input_limit)
         result = signals.after(sub, done)
@@ -118,7 +123,7 @@ class Outbox:
             return f"{count_of(self.table, _is(row), self.since)} <= {sent.count(row)}"
 
         since_then = count_of(self.table, _about(done), rows.ABOUT_A_SUBSCRIPTION, self.since)
-        conditions = [evidence, f"{since_then} <= {len(sent)}", not_yet(first)]
+        conditions = [evidence, f"{since_then} <= {len(sent)}", not_yet(first), *only_if]
         steps = [self.insert(first, conditions, signals.hazards(result, back))]
         steps += [self.insert(row, [self.was_sent(first), not_yet(row)]) for row in others]
         return conditions, steps
@@ -147,6 +152,12 @@ def none_open(control: Control, subname: str) -> str:
     """A condition: Q Capture has acted on every signal for this subscription."""
     any_kind = _about(Signal(ADDCOL, subname, ("",)))
     return count_is(control.name(rows.SIGNALS), 0, any_kind, rows.ABOUT_A_SUBSCRIPTION, rows.STILL_OPEN)
+
+
+def stop_has_arrived(control: Control, half: ApplyHalf) -> str:
+    """A condition at the Q Apply end: the subscription is inactive, so all that it sent is applied."""
+    its_row = (equals("SUBNAME", half.name), equals("RECVQ", half.recvq))
+    return count_is(control.name(rows.APPLY_HALVES.table), 0, *its_row, f"STATE <> {literal(str(State.INACTIVE))}")
 
 
 def gap_risks(control: Control, sub: Standing, signal: Signal) -> list[Risk]:

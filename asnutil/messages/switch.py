@@ -1,7 +1,13 @@
-"""ASNU457, and ASNU480 to ASNU499: switching sites, and a source that is lost."""
+"""ASNU456, ASNU457, and ASNU480 to ASNU499: switching sites, and a source that is lost."""
 
 from asnutil.messages import DONE, REFUSED, WARNING, Entry
 
+FILTERED = Entry(
+    456,
+    WARNING,
+    "Subscription {subname} has {filter}, so the copy of {table} at {server} may not have the same rows.",
+    "The comparison covers only the rows that a subscription selects. Make sure that the others are not needed.",
+)
 STAYS_BEHIND = Entry(
     457,
     DONE,

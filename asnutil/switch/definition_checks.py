@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from asnutil.control.findings import Finding, Ignored, finding, flow, recoded
 from asnutil.control.findings.constraints import about_constraints
 from asnutil.control.findings.definitions import about_definitions, about_unsubscribed
+from asnutil.control.maps import Subscription
 from asnutil.control.patterns import TablePattern, covered
 from asnutil.control.topology import Topology
 from asnutil.db2 import catalog
@@ -28,6 +29,7 @@ def about_moves(
     found = [
         *map(_barring, about_definitions(forward, ignored)),
         *(_left_behind(moves, patterns, ignored) if patterns else _of_the_same_owners(moves, ignored)),
+        *_filtered([*forward, *back]),
         *about_definitions(back, ignored),
         *about_constraints(back, ignored),
     ]
@@ -44,6 +46,18 @@ def about_moves(
 def _barring(each: Finding) -> Finding:
     """What may be intended while the source is in use, such as a column that the target lacks, is lost with it."""
     return recoded(each, msg.BARS_SWITCH) if each.rc == WARNING else each
+
+
+def _filtered(subscriptions: Sequence[Subscription]) -> Iterator[Finding]:
+    for each in subscriptions:
+        half, apply = each.capture, each.queue_map.apply
+        if not half or not apply:
+            continue
+        filters = {"a search condition": half.search_condition, "SUPPRESS DELETES": half.suppress_deletes}
+        if found := " and ".join(name for name, is_set in filters.items() if is_set):
+            yield finding(
+                msg.FILTERED, each, subname=each, filter=found, server=apply.db.name, table=dotted(each.source)
+            )
 
 
 def _of_the_same_owners(moves: Sequence[Move], ignored: Ignored) -> Iterator[Finding]:

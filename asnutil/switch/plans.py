@@ -1,7 +1,7 @@
 """The plans of a switch. The new site's runs first, so that at every moment a change at either site is captured."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from asnutil.control.engines import AnyEngine, QCapture
 from asnutil.control.identity import identity
@@ -9,7 +9,7 @@ from asnutil.control.letters import LoadPhase
 from asnutil.control.load_phases import set_load_phase
 from asnutil.control.maps import Subscription
 from asnutil.control.model import CAPSTART, CAPSTOP, ApplyHalf, CaptureHalf, Signal
-from asnutil.control.outbox import Outbox
+from asnutil.control.outbox import Outbox, stop_has_arrived
 from asnutil.control.signals import Standing
 from asnutil.db2 import catalog
 from asnutil.db2.plan import COMMIT, Plan, Step, guard
@@ -20,7 +20,7 @@ from asnutil.switch.moves import Move, standing
 from asnutil.switch.quiet import QueueWatch
 
 _UNDO_NOTE = (
-    "It is for a switch that is called off before the applications start at the new site. Run the old site's undo "
+    "It is for a switch that is called off before the applications start at the new site. Run the new site's undo "
     "first. Counters stay where they are. Once the applications have run, switch back: ASNQCUT SWITCH at the old site."
 )
 
@@ -46,10 +46,10 @@ class Signalling:
     def was_sent(self) -> str:
         return self._outbox.was_sent(self._signals[0])
 
-    def undo(self, opposite: str) -> list[Step]:
-        return self._outbox.undo(
-            (self._subs[signal.subname], signal, Signal(opposite, signal.subname)) for signal in self._signals
-        )
+    def undo(self, opposite: str, only_if: Mapping[str, Sequence[str]] | None = None) -> list[Step]:
+        """With more conditions by subscription."""
+        reversals = ((self._subs[each.subname], each, Signal(opposite, each.subname)) for each in self._signals)
+        return self._outbox.undo(reversals, only_if)
 
 
 def at_new_site(moves: Sequence[Move], restarts: Sequence[Restart]) -> Plan:
@@ -92,13 +92,22 @@ def at_old_site(moves: Sequence[Move], watches: Sequence[QueueWatch]) -> Plan:
     # A transaction that is still open would commit after the stop, and never be sent.
     locks = [Step(f"LOCK TABLE {qualified(*table)} IN SHARE MODE") for table in sorted({s.source for s in forward})]
     guards = [guard(capture.db.server, quiet), *locks, *stops.guards()]
-    steps, undo = stops.steps(), stops.undo(CAPSTART)
+    steps, undo = stops.steps(), stops.undo(CAPSTART, _ways_back_stopped(moves))
     for back in (each for move in moves for each in move.back):
         if (apply := back.queue_map.apply) and back.apply:
             no_load, load_again = _without_load(apply, [back.apply], [stops.was_sent])
             steps += no_load
             undo += load_again
     return _plan(capture, purpose, guards, steps, undo)
+
+
+def _ways_back_stopped(moves: Sequence[Move]) -> dict[str, list[str]]:
+    """For the start of each forward subscription. Its load would wipe work that the way back has yet to bring."""
+    conditions = defaultdict(list)
+    for back in (each for move in moves for each in move.back):
+        if (apply := back.queue_map.apply) and back.apply:
+            conditions[back.target].append(stop_has_arrived(apply.control, back.apply))
+    return {each.name: conditions[each.source] for move in moves for each in move.forward}
 
 
 def _without_load(

@@ -68,8 +68,9 @@ def test_without_runnow_it_only_writes_scripts_that_a_careless_runner_can_run(pa
     assert run("B", f"{new}.SQL", lambda sql: sql.startswith("ALTER SEQUENCE")) == RUNNING
     assert run("B", f"{new}.SQL") == "AA AA AA AA"
     assert run("A", f"{old}.SQL") == SWITCHED
-    assert run("A", f"{old}.BAK") == "AA AA AA AA"
-    assert run("B", f"{new}.BAK") == RUNNING
+    assert run("A", f"{old}.BAK") == SWITCHED  # its load would wipe the live site
+    assert run("B", f"{new}.BAK") == "II II II II"
+    assert run("A", f"{old}.BAK") == RUNNING
 
 
 def test_the_old_sites_script_stops_nothing_once_the_source_has_written(pair):
@@ -269,3 +270,12 @@ def test_without_tables_a_table_that_stays_behind_is_named(pair):
     pair.sql("A", "CREATE TABLE APP.FORGOTTEN (N INTEGER)")
     assert "ASNU457I" not in pair.switch("IGNORE=APP.FORGOTTEN", rc=4).ids
     assert "APP.FORGOTTEN" in pair.switch().text
+
+
+@pytest.mark.parametrize(
+    ("db", "setting"), [("A", "SEARCH_CONDITION = 'WHERE :N = 1'"), ("B", "SUPPRESS_DELETES = 'Y'")]
+)
+def test_a_filter_in_either_direction_rules_out_code_0(pair, db, setting):
+    pair.sql(db, f"UPDATE ASN.IBMQREP_SUBS SET {setting}")
+    report = pair.switch(rc=4)
+    assert report.result["switched"] and "ASNU456W" in report.ids
