@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -38,6 +38,10 @@ class Engine:
     def time(self) -> times.ServerTime:
         """Its server's time when that was first asked for."""
         return times.server_time(self.db)
+
+    def hours_ago(self, hours: int) -> datetime:
+        """By its server's clock."""
+        return self.time.now - timedelta(hours=hours)
 
     @property
     def monitor_interval(self) -> timedelta:
@@ -106,7 +110,7 @@ class QCapture(Engine):
         """Whether it leaves out the work of some users or plans. Q Apply's plan is there only to stop an echo."""
         table = "IBMQREP_IGNTRAN"
         ignored = self.rows(table, "PLANNAME") if self.control.has(table) else []
-        return any(not (row["PLANNAME"] or "").startswith("ASNQA") for row in ignored)
+        return any(not is_apply_plan(row["PLANNAME"]) for row in ignored)
 
     @property
     def remote_source(self) -> str:
@@ -137,6 +141,10 @@ class QApply(Engine):
 
 
 AnyEngine = QCapture | QApply
+
+
+def is_apply_plan(plan: str | None) -> bool:
+    return (plan or "").startswith("ASNQA")
 
 
 def _names_by_queue(subscriptions: Iterable[tuple[str, str]]) -> dict[str, set[str]]:

@@ -157,7 +157,7 @@ def _faults(queue_map: QueueMap, subscriptions: list[Subscription], question: Qu
     if question.will_compare:
         return
     if capture := queue_map.capture:
-        yield from losses.about_oversize(capture, [queue_map.sendq], capture.time.now - timedelta(hours=question.hours))
+        yield from losses.about_oversize(capture, [queue_map.sendq], capture.hours_ago(question.hours))
     yield from losses.about_skipped(subscriptions)
     yield from losses.about_replaced(subscriptions)
     yield from losses.about_unreported(subscriptions, question.hours)
@@ -186,10 +186,10 @@ def _as_error(each: Finding) -> Finding:
 def _cautions(topology: Topology, timed: QueueVerdict, hours: int, left_out: set[str]) -> Iterator[Finding]:
     queue_map, subscriptions = timed.queue_map, timed.subscriptions
     if capture := queue_map.capture:
-        yield from losses.about_ignored(capture, capture.time.now - timedelta(hours=hours))
+        yield from losses.about_ignored(capture, capture.hours_ago(hours))
     yield from losses.about_pauses(topology, subscriptions, hours)
     if apply := queue_map.apply:
-        since = apply.time.now - timedelta(hours=hours)
+        since = apply.hours_ago(hours)
         yield from losses.about_exceptions(apply, [queue_map.recvq], since, left_out=left_out)
     halves = [subscription.apply for subscription in subscriptions if subscription.apply]
     if masked := [f"{half.name} ({half.ok_sqlstates})" for half in halves if half.ok_sqlstates.strip('" ')]:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from asnutil.control import progress, rows
-from asnutil.control.engines import AnyEngine, QApply, QCapture
+from asnutil.control.engines import AnyEngine, QApply, QCapture, is_apply_plan
 from asnutil.control.findings import Finding, Ignored, finding, remedies, wanted
 from asnutil.control.findings.catalogs import source_is_here, target_is_here
 from asnutil.control.findings.flow import queue_name
@@ -99,7 +99,7 @@ def about_unreported(subscriptions: Iterable[Subscription], hours: int) -> Itera
         engine = queue_map.apply
         if not engine or engine.parameters.get("REPORT_EXCEPTIONS") != "N":
             continue
-        since = engine.time.now - timedelta(hours=hours)
+        since = engine.hours_ago(hours)
         recent = (equals("RECVQ", queue_map.recvq), f"MONITOR_TIME >= {sql_time(since)}")
         [total] = engine.rows(engine.side.monitor, "SUM(BIGINT(ROWS_NOT_APPLIED)) AS N", *recent)
         if total["N"]:
@@ -142,7 +142,7 @@ def about_ignored(engine: QCapture, since: datetime) -> Iterator[Finding]:
         return
     columns, recent = "AUTHID, PLANNAME, COUNT(*) AS N", f"IGNTRAN_TIME >= {sql_time(since)}"
     groups = engine.rows(_IGNORED, columns, recent, rest="GROUP BY AUTHID, PLANNAME ORDER BY 3 DESC, 1, 2")
-    if groups := [group for group in groups if not (group["PLANNAME"] or "").startswith("ASNQA")]:
+    if groups := [group for group in groups if not is_apply_plan(group["PLANNAME"])]:
         whose = some(dict.fromkeys((group["AUTHID"] or group["PLANNAME"] or "?").rstrip() for group in groups), 5)
         fields = {"count": sum(group["N"] for group in groups), "since": shown(since), "whose": whose}
         yield finding(msg.IGNORED, engine, engine=engine, **fields, compare=remedies.at("asntdiff", engine))
@@ -165,7 +165,7 @@ def _started_again(engine: QCapture, hours: int) -> dict[str, str]:
     if not engine.control.has(rows.SIGNALS):
         return {}
     done = (f"SIGNAL_SUBTYPE IN ('{CAPSTART}', '{CAPSTOP}')", "SIGNAL_STATE = 'C'")
-    recent = sql_time(engine.time.now - timedelta(hours=hours))
+    recent = sql_time(engine.hours_ago(hours))
     latest = f"GROUP BY SIGNAL_INPUT_IN HAVING COUNT(*) > 1 AND MAX(SIGNAL_TIME) >= {recent}"
     found = engine.rows(rows.SIGNALS, "SIGNAL_INPUT_IN, MAX(SIGNAL_TIME) AS LATEST", *done, rest=latest)
     return {row["SIGNAL_INPUT_IN"]: row["LATEST"] for row in found}

@@ -36,7 +36,7 @@ class Limits(NamedTuple):
     exceptions: int
 
     def since(self, engine: Engine) -> datetime:
-        return engine.time.now - timedelta(hours=self.hours)
+        return engine.hours_ago(self.hours)
 
 
 class Figure(NamedTuple):
