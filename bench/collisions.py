@@ -10,6 +10,7 @@ import argparse
 from itertools import pairwise
 
 import psycopg2
+from measure import heading, row
 from postgres import respelled, server
 
 from asnutil.compare.checksums import checksum
@@ -61,20 +62,20 @@ def equal_pairs(numbers, bits):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help=f"in each family, up to {MOST_ROWS:,}")
+    parser.add_argument("--rows", type=int, default=500_000, help=f"in each family, up to {MOST_ROWS:,}")
     parser.add_argument("--hashes", default="HASH8,MD5")
     options = parser.parse_args()
     rows = min(options.rows, MOST_ROWS)
     pairs = rows * (rows - 1) // 2
-    print(f"{f'Of {pairs:.1e} pairs, equal in the last':36}", *(f"{bits:4} bits" for bits in BITS))
-    print(f"{'random numbers, on average':36}", *(f"{pairs / 2**bits:9.2f}" for bits in BITS))
+    heading("Hash", f"Of {pairs:,} pairs", *(f"Equal in {bits} bits" for bits in BITS), words=2)
+    row("", "random numbers, on average", *(f"{pairs / 2**bits:,.2f}" for bits in BITS))
     with server() as address:
         cursor = psycopg2.connect(address).cursor()
         for hash in (hash for hash in HASHES if hash.name in options.hashes.split(",")):
             for name, sql in families(hash):
                 cursor.execute(f"SELECT {sql} FROM generate_series(0, {rows - 1}) AS n")
                 numbers = [number for (number,) in cursor]
-                print(f"{hash.name:6}{name:30}", *(f"{equal_pairs(numbers, bits):9}" for bits in BITS), flush=True)
+                row(hash.name, name, *(equal_pairs(numbers, bits) for bits in BITS))
 
 
 if __name__ == "__main__":
