@@ -29,7 +29,7 @@ from asnutil.site import Site
 from asnutil.zos import writer
 
 SIZES = (1, 10)
-QUICK = 0.5  # seconds, under which a job is run three times for a median
+QUICK = 0.2  # seconds, under which a job is run three times for a median
 SOURCE, TARGET, QUEUE = "DB=DB2A SCHEMA=DEMO10", "DB=DB2B SCHEMA=DEMO10", queue("DB2A", "DB2B")
 SUBSCRIBE = """ASNCLP SESSION SET TO Q REPLICATION;
 SET SERVER CAPTURE TO DB DB2A; SET SERVER TARGET TO DB DB2B;
