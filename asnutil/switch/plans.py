@@ -20,7 +20,7 @@ from asnutil.switch.moves import Move, standing
 from asnutil.switch.quiet import QueueWatch
 
 _UNDO_NOTE = (
-    "It is for a switch that is called off before the applications start at the new site. Run the new site's undo "
+    "It is for a switch that is called off before the applications start at either site. Run the new site's undo "
     "first. Counters stay where they are. Once the applications have run, switch back: ASNQCUT SWITCH at the old site."
 )
 
@@ -66,6 +66,8 @@ def at_new_site(moves: Sequence[Move], restarts: Sequence[Restart]) -> Plan:
         guards += starts.guards()
         steps += [*no_load, *starts.steps()]
         undo += [*starts.undo(CAPSTOP), *load_again]
+    for move in moves:
+        steps += _disarmed(move.apply, [each.apply for each in move.forward if not move.stopped], restarted)
     purpose = f"Makes {db.name} ready for the applications. Run it before the old site's script."
     return _plan(apply, purpose, guards, steps, undo)
 
@@ -88,11 +90,12 @@ def at_old_site(moves: Sequence[Move], watches: Sequence[QueueWatch]) -> Plan:
     if not forward:
         return Plan(capture.db, purpose, [])
     quiet = [watch.condition for watch in watches if watch.capture.name == capture.name]
-    stops = Signalling(capture, CAPSTOP, map(standing, forward), quiet)
+    stops = Signalling(capture, CAPSTOP, map(_standing_disarmed, forward), quiet)
     # A transaction that is still open would commit after the stop, and never be sent.
     locks = [Step(f"LOCK TABLE {qualified(*table)} IN SHARE MODE") for table in sorted({s.source for s in forward})]
     guards = [guard(capture.db.server, quiet), *locks, *stops.guards()]
     steps, undo = stops.steps(), stops.undo(CAPSTART, _ways_back_stopped(moves))
+    steps += _disarmed(capture, [each.capture for each in forward], [stops.was_sent])
     for back in (each for move in moves for each in move.back):
         if (apply := back.queue_map.apply) and back.apply:
             no_load, load_again = _without_load(apply, [back.apply], [stops.was_sent])
@@ -101,8 +104,21 @@ def at_old_site(moves: Sequence[Move], watches: Sequence[QueueWatch]) -> Plan:
     return _plan(capture, purpose, guards, steps, undo)
 
 
+def _disarmed(
+    engine: AnyEngine, halves: Sequence[CaptureHalf | ApplyHalf | None], only_if: Sequence[str]
+) -> list[Step]:
+    """Forward subscriptions lose a load by Q Apply for good: any later start would wipe the live site with it."""
+    loading = [half for half in halves if half and half.load_phase == LoadPhase.AUTOMATIC]
+    return [set_load_phase(engine.control, half, LoadPhase.NONE, only_if) for half in loading]
+
+
+def _standing_disarmed(subscription: Subscription) -> Standing:
+    sub = standing(subscription)
+    return sub._replace(load_phase=LoadPhase.NONE) if sub.load_phase == LoadPhase.AUTOMATIC else sub
+
+
 def _ways_back_stopped(moves: Sequence[Move]) -> dict[str, list[str]]:
-    """For the start of each forward subscription. Its load would wipe work that the way back has yet to bring."""
+    """For the start of each forward subscription. With both directions active, changes would echo."""
     conditions = defaultdict(list)
     for back in (each for move in moves for each in move.back):
         if (apply := back.queue_map.apply) and back.apply:

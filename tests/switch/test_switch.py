@@ -68,7 +68,7 @@ def test_without_runnow_it_only_writes_scripts_that_a_careless_runner_can_run(pa
     assert run("B", f"{new}.SQL", lambda sql: sql.startswith("ALTER SEQUENCE")) == RUNNING
     assert run("B", f"{new}.SQL") == "AA AA AA AA"
     assert run("A", f"{old}.SQL") == SWITCHED
-    assert run("A", f"{old}.BAK") == SWITCHED  # its load would wipe the live site
+    assert run("A", f"{old}.BAK") == SWITCHED  # the way back has to stop first
     assert run("B", f"{new}.BAK") == "II II II II"
     assert run("A", f"{old}.BAK") == RUNNING
 
@@ -279,3 +279,13 @@ def test_a_filter_in_either_direction_rules_out_code_0(pair, db, setting):
     pair.sql(db, f"UPDATE ASN.IBMQREP_SUBS SET {setting}")
     report = pair.switch(rc=4)
     assert report.result["switched"] and "ASNU456W" in report.ids
+
+
+def test_with_no_way_back_neither_a_start_nor_the_undo_reloads_the_live_site(pair):
+    pair.clp("DROP QSUB USING REPLQMAP BA ALL;", "B", "A")
+    assert "ASNU487W" in pair.switch(rc=4).ids
+    pair.write("B")
+    live = pair.rows("B")
+    assert "ALLOW=GAP" in pair.run("ASNQSIG", "CAPSTART DB=A SUBNAME=AB_T RUNNOW=Y", rc=8).text
+    pair.run("ASNSQL", "DB=A", Path("A.ASN.ASNQCUT.QCAP.BAK").read_text(), rc=0)
+    assert pair.rows("B") == live

@@ -23,8 +23,7 @@ def switch(world):
         world.disturb()
         world.calm_down()
     stragglers = random.random() < 0.4
-    is_whole = world.layout.shape == "way back" and not any(feed.condition.text for feed in world.feeds)
-    healthy = judge.healthy(world) and is_whole and not stragglers
+    healthy = judge.healthy(world) and world.layout.shape == "way back" and not stragglers
     stops = _signals(world, chosen, "CAPSTOP")
 
     def straggle():
