@@ -65,7 +65,8 @@ def publish(sandbox):
             f"CREATE TABLE BANK.ACCOUNT ({', '.join(map(' '.join, COLUMNS.items()))})",
             "INSERT INTO ASN.IBMQREP_SENDQUEUES (PUBQMAPNAME, SENDQ, MESSAGE_FORMAT) VALUES ('M', 'Q', 'D')",
             "INSERT INTO ASN.IBMQREP_SUBS (SUBNAME, SOURCE_OWNER, SOURCE_NAME, SENDQ, BEFORE_VALUES, "
-            "CHANGED_COLS_ONLY) VALUES ('P', 'BANK', 'ACCOUNT', 'Q', 'Y', 'N')",
+            "CHANGED_COLS_ONLY, STATE, STATE_TIME) "
+            "VALUES ('P', 'BANK', 'ACCOUNT', 'Q', 'Y', 'N', 'A', '2000-01-01-00.00.00')",
             *(f"INSERT INTO ASN.IBMQREP_SRC_COLS (SUBNAME, SRC_COLNAME) VALUES ('P', '{name}')" for name in COLUMNS),
         ],
     )

@@ -129,11 +129,19 @@ class Mending:
                 raise LeftToDba("it may be null, but is NOT NULL at the target", "Make the two columns agree.")
             self.changes.widen(twin, column.type)
         else:
+            self._check_is_new(column)
             self.changes.added.setdefault(column.name, self._new_at_target(column))
         self.added.append(column.name)
         if self.is_stopped:
             position = [*self.target.columns, *self.changes.added].index(column.name)
             self.mappings += (ColumnMapping(column.name, column.name, position=position),)
+
+    def _check_is_new(self, column: Column) -> None:
+        """New columns come last. So one before a subscribed column was passed over, perhaps to keep it secret."""
+        names = list(self.source.columns)
+        if set(names[names.index(column.name) + 1 :]) & set(self.sent.column_names):
+            remedy = "Name it in IGNORE=. To replicate it, add it to the target and run this job again."
+            raise LeftToDba("it is older than a subscribed column, so it may be left out on purpose", remedy)
 
     def _check_kind(self) -> None:
         if self.sent.subtype == Subtype.PEER_TO_PEER:

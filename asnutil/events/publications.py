@@ -41,7 +41,7 @@ class Publication(NamedTuple):
     name: str
     columns: tuple[Published, ...] = ()  # in the table's order, which is that of the message
     changed_only: bool = False
-    start: PublicationStart | None = None  # None where that is not known
+    start: PublicationStart | None = None
     problem: str = ""  # why its values cannot be named
 
 
@@ -102,6 +102,8 @@ def _publication(half: CaptureHalf, table: Table | None, start: PublicationStart
         return Publication(half.name, problem=f"it has no rows in {rows.SOURCE_COLUMNS.table}")
     if gone := sorted(chosen.keys() - table.columns.keys()):
         return Publication(half.name, problem=f"its table has no column {some(gone)}")
+    if not start:
+        return Publication(half.name, problem="it is not active, and nothing shows since when it has had its columns")
     columns = []
     for column in table.columns.values():
         if sent := chosen.get(column.name):

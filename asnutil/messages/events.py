@@ -94,10 +94,3 @@ EMPTY = Entry(
     "{name} holds no record, so {output} was not written. It is still that of an earlier run.",
     "A transfer that fails often leaves an empty file. If no messages were due, do not process OUTPUT again.",
 )
-START_UNKNOWN = Entry(
-    834,
-    DONE,
-    "These publications are not active, and no signal tells when they last started: {names}.",
-    "Their messages are named by today's columns. If those were changed since the messages were sent, "
-    "convert without DB=.",
-)

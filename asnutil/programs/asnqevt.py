@@ -10,7 +10,7 @@ from asnutil.batch.report import Report
 from asnutil.events import notation
 from asnutil.events.convert import Conversion, convert, rejects_file
 from asnutil.events.publications import delimited_queue, publications
-from asnutil.messages import Message, some
+from asnutil.messages import Message
 from asnutil.messages import events as msg
 from asnutil.messages.batch import CONFLICT, WROTE
 from asnutil.programs.shared.picking import topology
@@ -69,8 +69,6 @@ def main(job: Job) -> None:
     report.say(msg.NOTATION(name=given[INPUT], notation=used))
     if published is None:
         report.say(msg.UNNAMED())
-    elif undated := [each.name for table in published.values() for each in table if not (each.start or each.problem)]:
-        report.say(msg.START_UNKNOWN(names=some(undated)))
     _show(report, convert(given[INPUT], given[OUTPUT], used, published))
 
 

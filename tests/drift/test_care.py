@@ -336,3 +336,10 @@ def test_the_values_of_a_dropped_column_stay_at_the_target_unless_a_load_is_allo
     assert (sites.rows("B"), signals(sites)) == (before, [])
     drift(sites, "RUNNOW=Y ALLOW=DELETES", rc=0)
     assert sites.rows("B") != before
+
+
+def test_a_column_that_was_passed_over_is_not_sent_unasked(sites):
+    sites.sql("B", "ALTER TABLE APP.T DROP COLUMN A RESTRICT")
+    running(sites, target="TRGCOLS EXCLUDE (A)")
+    assert "left out on purpose" in drift(sites, "RUNNOW=Y", rc=4).declined and signals(sites) == []
+    drift(sites, "RUNNOW=Y IGNORE=APP.T.A", rc=0)

@@ -35,8 +35,9 @@ def convert(box, text, parm="", rc=0):
 
 def publish(box, name, columns, before="Y", changed_only="N", sendq="PUB.Q"):
     box.sql(
-        "INSERT INTO ASN.IBMQREP_SUBS (SUBNAME, SOURCE_OWNER, SOURCE_NAME, SENDQ, BEFORE_VALUES, CHANGED_COLS_ONLY)\n"
-        f"VALUES ('{name}', 'HR', 'STAFF', '{sendq}', '{before}', '{changed_only}');\n"
+        "INSERT INTO ASN.IBMQREP_SUBS (SUBNAME, SOURCE_OWNER, SOURCE_NAME, SENDQ, BEFORE_VALUES, CHANGED_COLS_ONLY,\n"
+        f"STATE, STATE_TIME) VALUES ('{name}', 'HR', 'STAFF', '{sendq}', '{before}', '{changed_only}',\n"
+        "'A', '2000-01-01-00.00.00');\n"
         + "".join(
             "INSERT INTO ASN.IBMQREP_SRC_COLS (SUBNAME, SRC_COLNAME, IS_KEY)\n"
             f"VALUES ('{name}', '{column}', {int(column == 'ID')});\n"
@@ -217,6 +218,14 @@ def test_a_message_from_before_the_last_start_is_not_named(source, state):
     report = convert(source, sent("115959", utc(-1)) + sent("120001", utc(-7200)) + since, QUEUE, rc=8)
     assert [reject["record"] for reject in lines("out.jsonl.rejects")] == [1, 2]
     assert f"older than the last start of publication P, at {start}" in report.text
+
+
+@pytest.mark.parametrize("state", ["I", "N"])
+def test_a_publication_whose_last_start_is_not_known_names_nothing(source, state):
+    publish(source, "P", ["ID", "NAME", "PAY"])
+    assert len(convert(source, INSERT, QUEUE).rows) == 1
+    source.sql(f"UPDATE ASN.IBMQREP_SUBS SET STATE = '{state}'")
+    assert "nothing shows since when" in convert(source, INSERT, QUEUE, rc=8).text
 
 
 def test_format_e_with_a_blank_for_a_delimiter_and_a_percent_sign_in_a_name(source):
