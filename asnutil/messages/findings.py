@@ -2,7 +2,7 @@
 
 from asnutil.messages import DONE, REFUSED, WARNING, Entry
 
-_IGNORE = "If that is intended, give IGNORE={ignore}."
+_IGNORE = "If that is intended, give {ignore}."
 
 HALF_MISSING = Entry(
     900,

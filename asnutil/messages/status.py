@@ -96,7 +96,7 @@ DOWN_OR_STUCK = Entry(
 QUEUE_SILENT = Entry(
     536,
     REFUSED,
-    "{what} {silence}.\nIts engine is running: read its log.",
+    "{what} {silence}.\nIts engine is running: read its log. If the queue is new: {startq}",
     "An engine writes a row for each active queue every MONITOR_INTERVAL.",
 )
 CLOCK_BACK = Entry(
@@ -169,7 +169,8 @@ TABLE_GONE = Entry(
 COLUMNS_GONE = Entry(
     547,
     REFUSED,
-    "Subscription {subname} of {engine} has columns that {table} lacks: {columns}.\nAdd them, or define it again.",
+    "Subscription {subname} of {engine} has columns that {table} lacks: {columns}.\n"
+    "Add them again. If the source dropped them on purpose, plan the change: {drift}",
     "The columns were dropped or renamed, and the subscription fails when it next starts.",
 )
 NO_DATA_CAPTURE = Entry(

@@ -115,11 +115,13 @@ def _whole_look(topology: Topology, question: Question, goals: dict[str, Goal]) 
     chosen = named(chain(*carried.values()), question.subnames)
     catalogs.load(chosen)
     names = {subscription.name for subscription in chosen}
+    some_are_wanted = bool(wanted(chosen, question.ignored))
     verdicts = []
     for queue_map, every in carried.items():
         own = [subscription for subscription in every if subscription.name in names]
-        if own or not question.subnames:
-            judged = wanted(own, question.ignored)
+        judged = wanted(own, question.ignored)
+        is_left_out = own and not judged and some_are_wanted
+        if (own or not question.subnames) and not is_left_out:
             timed = QueueVerdict(queue_map, goals[str(queue_map)], measured[queue_map], judged, [])
             verdicts.append(_judged(topology, timed, every, question))
     return Readiness(topology, verdicts)

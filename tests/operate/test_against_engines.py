@@ -253,3 +253,13 @@ def test_a_repair_is_refused_while_a_stop_waits_for_q_capture(site, switched):
     site.sql("B", "UPDATE APP.T SET N = 9")
     site.run("ASNTREP", "DB=A LIVE=N RUNNOW=Y", rc=8 if switched else 0)
     assert (site.rows("B") != site.rows("A")) == switched
+
+
+def test_ready_leaves_out_a_queue_whose_tables_are_all_ignored(site):
+    site.sql("A", "CREATE TABLE APP.U (ID INTEGER NOT NULL PRIMARY KEY)")
+    site.clp(
+        'CREATE REPLQMAP M2 USING ADMINQ "AQ" RECVQ "Q2" SENDQ "Q2";'
+        "CREATE QSUB USING REPLQMAP M2 (SUBNAME U APP.U TARGET NAME APP.U);"
+    )
+    for ignored, rc in [("APP.U", 0), ("APP.T", 8), ("APP.*", 8)]:
+        site.run("ASNQCUT", f"READY DB=B IGNORE={ignored}", rc=rc)

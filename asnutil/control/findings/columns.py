@@ -137,6 +137,8 @@ def _about(entry: Entry, pair: SubscribedTables, column: str, **fields: object) 
         source=dotted(subscription.source),
         target=dotted(subscription.target),
         db=apply.db.name,
-        ignore=dotted(subscription.target if entry == msg.REFUSES_NULL else subscription.source, column),
+        ignore=parameter(
+            "IGNORE", *(subscription.target if entry == msg.REFUSES_NULL else subscription.source), column
+        ),
         **fields,
     )

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from asnutil.control.engines import Engine, QCapture
 from asnutil.control.findings import Finding, Ignored, finding, wanted
 from asnutil.control.findings.catalogs import CatalogOf, SubscribedTables, as_it_is, pairs
+from asnutil.control.findings.remedies import parameter
 from asnutil.control.letters import MappingType, Subtype, TargetType
 from asnutil.control.maps import Subscription
 from asnutil.control.model import VERSION_COLUMNS, ApplyHalf
@@ -112,7 +113,8 @@ def _foreign_keys(
         parents = [other.source for other in apply.halves_by_target.get(key.parent, ()) if other.recvq == half.recvq]
         if not parents:
             parent = dotted(key.parent)
-            yield _about(msg.PARENT_NOT_SUBSCRIBED, pair, name=key.name, parent=parent, recvq=half.recvq, ignore=parent)
+            ignore = parameter("IGNORE", *key.parent)
+            yield _about(msg.PARENT_NOT_SUBSCRIBED, pair, name=key.name, parent=parent, recvq=half.recvq, ignore=ignore)
         elif capture and pair.source:
             at_source = [twin for twin in _keys_of(capture, half.source, catalog_of) if twin.parent in parents]
             yield from _against_source(pair, key, at_source)

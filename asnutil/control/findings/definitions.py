@@ -14,7 +14,7 @@ from asnutil.control.findings.catalogs import (
     target_is_here,
 )
 from asnutil.control.findings.columns import about_columns
-from asnutil.control.findings.remedies import repair
+from asnutil.control.findings.remedies import for_subscription, parameter, repair
 from asnutil.control.maps import Subscription
 from asnutil.control.patterns import covered
 from asnutil.db2 import catalog
@@ -47,7 +47,9 @@ def about_definitions(
 def about_unsubscribed(engine: QCapture, tables: Iterable[Key], ignored: Ignored = ()) -> list[Finding]:
     """Those of the tables under TABLES= that this Q Capture does not read. Control tables are never expected."""
     return [
-        finding(msg.NO_SUBSCRIPTION, dotted(table), table=dotted(table), engine=engine, ignore=dotted(table))
+        finding(
+            msg.NO_SUBSCRIPTION, dotted(table), table=dotted(table), engine=engine, ignore=parameter("IGNORE", *table)
+        )
         for table in tables
         if table not in engine.halves_by_source
         and not covered(ignored, table)
@@ -123,4 +125,5 @@ def _gone(
     if not table:
         yield finding(status.TABLE_GONE, subscription, **fields)
     elif table.kind != "A" and (gone := sorted(name for name in columns if name not in table.columns)):
-        yield finding(status.COLUMNS_GONE, subscription, **fields, columns=some(gone))
+        drift = for_subscription("asnqdrft", subscription)
+        yield finding(status.COLUMNS_GONE, subscription, **fields, columns=some(gone), drift=drift)

@@ -160,7 +160,7 @@ def _queue_end(engine: AnyEngine, queue: str, silence: float | None) -> Iterator
             startq=remedies.start_queue(engine, queue),
         )
     elif progress.pulse(engine, silence=silence).fresh and (quiet := progress.pulse(engine, queue, silence).silence):
-        yield finding(status.QUEUE_SILENT, what, what=what, silence=quiet)
+        yield finding(status.QUEUE_SILENT, what, what=what, silence=quiet, startq=remedies.start_queue(engine, queue))
 
 
 def _channel(queue_map: QueueMap) -> Iterator[Finding]:
