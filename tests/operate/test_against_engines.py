@@ -247,8 +247,8 @@ def test_a_table_that_was_made_again_counts_until_the_remedy_is_typed(site, db):
 
 @pytest.mark.parametrize("switched", [False, True])
 def test_a_repair_is_refused_while_a_stop_waits_for_q_capture(site, switched):
-    site.capture("stop")  # its last monitor row is still fresh
     if switched:
+        site.capture("stop")  # its last monitor row is still fresh
         site.signal("CAPSTOP")
     site.sql("B", "UPDATE APP.T SET N = 9")
     site.run("ASNTREP", "DB=A LIVE=N RUNNOW=Y", rc=8 if switched else 0)
