@@ -62,7 +62,7 @@ def equal_pairs(numbers, bits):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=500_000, help=f"in each family, up to {MOST_ROWS:,}")
+    parser.add_argument("--rows", type=int, default=1_000_000, help=f"in each family, up to {MOST_ROWS:,}")
     parser.add_argument("--hashes", default="HASH8,MD5")
     options = parser.parse_args()
     rows = min(options.rows, MOST_ROWS)
