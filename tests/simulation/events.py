@@ -134,12 +134,12 @@ def back_up(world):
 
 
 @event(2)
-def restore(world):
+def restore(world, wanted=None):
     """A backup is only used while the definitions are as they were."""
     usable = [db for db, (definitions, _) in world.backups.items() if definitions == world.definitions]
     if not usable:
         return
-    db = world.random.choice(usable)
+    db = wanted if wanted in usable else world.random.choice(usable)
     world.command(apply(db), "STOP")
     world.disconnect()
     world.note("cp", f"{db}.backup", _file(db))
@@ -154,9 +154,10 @@ def restore(world):
 @event(1)
 def restore_earlier(world):
     """To a moment at which one queue was behind the others."""
-    behind = _feed(world).queue
+    feed = _feed(world)
+    behind = feed.queue
     world.channel(behind, "hold")
-    for _ in range(4):
+    for _ in range(6):
         applications.transaction(world)
     world.wait(11)
     back_up(world)
@@ -164,7 +165,7 @@ def restore_earlier(world):
     for _ in range(2):
         applications.transaction(world)
         world.wait(world.random.choice([1, 11, 600]))
-    restore(world)
+    restore(world, feed.target)
 
 
 # Subscriptions

@@ -88,8 +88,8 @@ def compare(world):
 @trial("healthy", "mended", "refused")
 def restart(world):
     """RESTART gives a point: restarting there makes the targets equal."""
-    if world.random.random() < 0.5:
-        world.random.choice([events.lose_messages, events.restore_earlier])(world)
+    if world.random.random() < 0.7:
+        world.random.choice([events.lose_messages, events.restore_earlier, events.restore_earlier])(world)
         world.disturb()
     harmed = [feed for feed in world.feeds if feed.queue in world.lost]
     chosen = world.random.choice(harmed or world.feeds)
