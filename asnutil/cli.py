@@ -71,6 +71,8 @@ def _command(name: str) -> ModuleType:
 
 def _run_program(name: str, args: list[str], site: Site) -> int:
     words, source = _without_sysin(args)
+    if name.upper() == "ASNCLP" and not args and not sys.stdin.isatty():
+        source = "-"  # commands are piped into IBM's program like this
     if name.upper() == "ASNCLP" and "-exe" in words:
         at = words.index("-exe")
         if source or at == len(words) - 1:

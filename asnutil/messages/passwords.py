@@ -28,9 +28,11 @@ _FORMS = (  # what leads up to a password, and the password
         r"\bVALUES\s*+(?!\s)",
         r"(?:'[^']{0,256}+'|[^;\n]|\n(?=\s*+[,'(]))++",
     ),
+    (rf"(?:{NAMES}):(?!\s)", r"[^\s,;]++"),  # as SET= takes its values
+    (r"\b(?:DB|SERVER)=\w{1,128}+/", r"[^\s@]{1,256}+(?=@)"),
     (r"://[^\s:/@]{1,256}+:", r"[^\s@]{1,256}+(?=@)"),
 )
-_CLUES = ("PW", "PASSW", "PASSPHRASE", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "USERNAMES", "://")
+_CLUES = ("PW", "PASSW", "PASSPHRASE", "IDENTIFIED", "APIKEY", "ACCESSTOKEN", "USERNAMES", "://", "@")
 _BEFORE_USING = ("USER", "CONNECT", "ATTACH")  # without one of them USING is no clue, as in USING STOGROUP
 _MOST_KNOWN = 100
 _SHORTEST_KNOWN = 3

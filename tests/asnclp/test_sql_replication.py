@@ -1,3 +1,4 @@
+import io
 from contextlib import closing
 from pathlib import Path
 
@@ -71,3 +72,10 @@ def test_a_command_of_the_other_session_is_named(pair):
     forgot = 'SET SERVER CAPTURE TO DB DB2A; CREATE CONTROL TABLES FOR CAPTURE SERVER USING RESTARTQ "R" ADMINQ "A";'
     assert "ASNU601E" in pair.clp(forgot, 8, session="").ids
     assert "belongs to SQL Replication" in pair.clp(REGISTER, 8).text
+
+
+def test_commands_piped_into_the_bare_program(pair, monkeypatch):
+    typed = "set server capture to db DB2A\nset run script now\ncreate control tables for capture server\nquit\n"
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed.encode())))
+    assert pair.command("asnclp")[0] == 0
+    pair.run("ASNVSQL", "CAP DB=DB2A", rc=0)

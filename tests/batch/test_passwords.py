@@ -25,6 +25,8 @@ from asnutil.messages.passwords import masked
         ("INSERT INTO SYSIBM.USERNAMES VALUES {};", "('O', 'ME', 'LINK', 'ME', 'a;b', 'N')"),
         ("insert into app.logins (name, password)\n values{}; COMMIT", "('me', 'x')"),
         ("RS_pw={}", "x"),
+        ("SET=PASSWORD:{},TERM:Y", "x"),
+        ("DB=me/{}@host", "x"),
         ("db2://me:{}@host", "x"),
     ],
 )
