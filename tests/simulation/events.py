@@ -193,6 +193,8 @@ def start_feed(world, feed):
         for each in both_ways(world, feed):
             each.excused |= judge.differing(world, each)
         sent = signal(world, "CAPSTART", feed, "ALLOW=GAP")
+        if world.layout.shape != "way back":  # the verdicts rightly warn of it. After a switch they must not
+            _for_good(world, "gap")
     if sent:
         for each in both_ways(world, feed):
             each.stopped = False
@@ -287,13 +289,13 @@ def _add_column(world, db, table):
 def _subscribe_column(world, table):
     for db in world.layout.platforms:
         _add_column(world, db, table)
-    for feed in world.feeds:
-        if feed.table == table and "EXTRA" not in judge.subscribed(world, feed):
-            # No control table shows that the column held values before it was subscribed.
-            feed.excused |= {key for key, row in judge.rows(world, feed.source, table).items() if row["EXTRA"]}
-            feed.excused |= judge.differing(world, feed)
-            if not signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
-                _for_good(world, "drift", "not subscribed", feed)
+    # Listed first, because a bidirectional pair follows one signal.
+    for feed in [each for each in world.feeds if each.table == table and "EXTRA" not in judge.subscribed(world, each)]:
+        # No control table shows that the column held values before it was subscribed.
+        feed.excused |= {key for key, row in judge.rows(world, feed.source, table).items() if row["EXTRA"]}
+        feed.excused |= judge.differing(world, feed)
+        if "EXTRA" not in judge.subscribed(world, feed) and not signal(world, "ADDCOL", feed, "COLUMNS=EXTRA"):
+            _for_good(world, "drift", "not subscribed", feed)
 
 
 @event(3)

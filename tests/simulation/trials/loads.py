@@ -14,7 +14,9 @@ def load(world):
     feeds = [feed for feed in world.feeds if feed.queue == chosen.queue and (feed is chosen or random.random() < share)]
     _get_ready(world, chosen)
     allow = "ALLOW=DELETES" if random.random() < 0.9 else ""
-    if ("moved",) in world.faults:  # no control table shows where the applications run
+    opposite = world.layout.opposite(chosen)
+    if chosen.target in world.layout.writers and (not opposite or opposite.stopped):
+        # No control table shows that the applications run there, and ALLOW=DELETES asks for the loss.
         return "not judged"
     if allow and world.layout.shape == "three tiers":
         allow += ",TWOWAY"  # the third tier follows the load
