@@ -10,7 +10,7 @@ test: .venv/developer
 	$(BIN)/pytest -q -n auto -rs
 
 quick: .venv/developer
-	$(BIN)/pytest -q -n auto -x -m "not slow"
+	$(BIN)/pytest -q -n auto -x --quick
 
 # HISTORIES of the simulation, from the seed FIRST on.
 soak: .venv/installed

@@ -78,6 +78,7 @@ WAITS = {"WAIT", "RETRY_WAIT", "RETRY_COMPARE"}
 @each_program
 @settings(max_examples=25)
 @given(st.data())
+@pytest.mark.slow
 def test_odd_values_give_no_traceback(box, site, name, data):
     """Up to two parameters are odd, and the required ones are there, so that most jobs get past their checks."""
     keywords = [keyword for keyword in programs.program(name).keywords if keyword.name not in WAITS]
@@ -138,6 +139,7 @@ def limited(limit, *args):
     )
 
 
+@pytest.mark.slow
 def test_output_that_cannot_be_written_is_a_failure(box):
     done = limited("exec >/dev/full", "jcl", "ASNWINDO")
     assert done.returncode == 12 and "Could not write standard output" in done.stderr

@@ -131,6 +131,7 @@ def test_rename_subname_and_json(pair):
     assert Path("def.clp").read_text() == text
 
 
+@pytest.mark.slow
 def test_the_number_of_queries_does_not_grow_with_the_subscriptions(pair):
     def queries():
         """Of printing them all, and of running the part that goes in one direction."""
@@ -150,6 +151,7 @@ def test_the_number_of_queries_does_not_grow_with_the_subscriptions(pair):
     assert queries() == few and all(few)
 
 
+@pytest.mark.slow
 def test_the_way_back(pair):
     pair.clp(
         SUB.format('SEARCH CONDITION "WHERE :ID > 1"', "TRGCOLS INCLUDE (ID, DEPT, WHO NAME)") + SECOND_HALVES,
@@ -171,6 +173,7 @@ def test_the_way_back(pair):
     assert pair.clp("STOP QSUB SUBNAME EMP;" + start).changed
 
 
+@pytest.mark.slow
 def test_a_bidirectional_pair(pair):
     pair.sql("CREATE TABLE HR.ZONE (ID INTEGER NOT NULL PRIMARY KEY, NAME CHAR(4))")
     options = "FROM NODE LUW1.ASN SOURCE ALL CHANGED ROWS Y TARGET CONFLICT RULE A CONFLICT ACTION F"

@@ -148,6 +148,7 @@ def marks(old, new):
 
 
 @pytest.mark.parametrize("command", EFFECTS)
+@pytest.mark.slow
 def test_each_clause_changes_its_own_columns_and_no_other(pair, command):
     plain = stored(pair, command.format(""))
     found = {clause: marks(plain, stored(pair, command.format(clause))) for clause in EFFECTS[command]}

@@ -31,6 +31,7 @@ COMPARED = {
 
 
 @pytest.mark.parametrize("platforms", [("zos", "luw"), ("luw", "zos")])
+@pytest.mark.slow
 def test_derby_runs_the_scripts(empty, platforms):
     derby = {db: Derby(platform, db) for db, platform in zip(COMPARED, platforms, strict=True)}
     for db, platform in zip(COMPARED, platforms, strict=True):

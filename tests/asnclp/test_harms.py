@@ -24,6 +24,7 @@ def carelessly(pair, kind="SQL", fails=lambda sql: False):
         db.close()
 
 
+@pytest.mark.slow
 def test_the_way_back_does_not_load_a_live_source(pair):
     assert "ASNU641E" in pair.clp(EMP.format("") + BACK.format(""), 8).ids
     pair.clp(EMP.format(""))

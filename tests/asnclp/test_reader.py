@@ -135,6 +135,7 @@ def test_a_loaded_file_takes_the_place_of_its_command():
     assert parsed(script)[1][0].text == "Line 2, column 1: Could not read in/a: no such file."
 
 
+@pytest.mark.slow
 def test_damaged_scripts_give_only_messages_and_never_the_password():
     chance, pieces = random.Random(6), re.findall(r"\w+|\W", SCRIPT)
     for _ in range(1500):

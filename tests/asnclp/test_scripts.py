@@ -273,6 +273,7 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_one_script_does_what_its_commands_do_one_at_a_time(pair, tmp_path, seed):
     def definitions(site):
         return [

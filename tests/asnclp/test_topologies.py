@@ -21,6 +21,7 @@ def link(capture, target):
     """
 
 
+@pytest.mark.slow
 def test_three_tiers_in_one_script_that_runs_later(empty):
     servers(empty, "T1", "T2", "T3")
     empty.sql("CREATE TABLE HR.STAFF (C1 INTEGER NOT NULL PRIMARY KEY, C2 DATE)", "T1")
@@ -90,6 +91,7 @@ def nodes(empty):
     return empty
 
 
+@pytest.mark.slow
 def test_a_bidirectional_pair_is_made_altered_and_dropped(nodes):
     def both(table, columns):
         return [nodes.rows(table, columns, db=db, schema=db[0]) for db in ("WEST", "EAST")]
@@ -133,6 +135,7 @@ def test_both_copies_of_a_pair_must_have_the_same_columns(nodes):
     assert "takes no SEARCH CONDITION" in nodes.clp(NODES + filtered, 8, session=SESSION).text
 
 
+@pytest.mark.slow
 def test_a_loaded_script_in_the_older_words_chooses_among_several_maps(nodes):
     nodes.clp(NODES + "CREATE REPLQMAP M3 (NODE 2, NODE 1) USING ADMINQ A3 RECVQ Q3 SENDQ Q3;", session=SESSION)
     Path("pair.in").write_text(

@@ -120,6 +120,7 @@ WORDS = st.sampled_from(
 
 
 @given(st.lists(WORDS | st.text(max_size=2)).map("".join), st.lists(WORDS | st.text(max_size=2)).map("".join))
+@pytest.mark.slow
 def test_any_text_gives_a_message(box, parm, sysin):
     box.run("ASNCATM", f"CHECK QCAP DB=A {parm}", sysin, rc=12)
 

@@ -136,6 +136,7 @@ def test_with_no_load_phase_the_whole_queue_is_copied(loads, sites):
     loads.equal()
 
 
+@pytest.mark.slow
 def test_a_way_back_is_stopped_so_that_the_load_never_reaches_the_source(loads, sites):
     sites.queue_map("B", "A")
     sites.sql("B", f"{INSERT} VALUES (1, 'old', 0)")

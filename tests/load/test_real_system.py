@@ -6,6 +6,7 @@ from tests.support import fake_ibm_db
 
 
 @pytest.mark.parametrize("where", ["INSERT INTO APP.T", "SELECT C0 AS F0"])
+@pytest.mark.slow
 def test_a_failure_at_either_end_is_never_a_complete_copy(loads, sites, monkeypatch, where):
     loads.fill(7)
     loads.subscribe()

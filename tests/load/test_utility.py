@@ -31,6 +31,7 @@ def test_the_cross_loader_s_job_has_the_handshake_and_a_query_that_runs(loads, s
 
 
 @pytest.mark.parametrize("sites", ["luw 1140.103"], indirect=True)
+@pytest.mark.slow
 def test_between_two_luw_databases_the_job_is_a_shell_script(loads, sites):
     loads.subscribe()
     sites.start()

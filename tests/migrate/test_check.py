@@ -219,6 +219,7 @@ def narrower(data_type):
 @settings(max_examples=15)
 @given(st.data())
 @pytest.mark.parametrize(("platform", "side"), SIDES_AND_PLATFORMS)
+@pytest.mark.slow
 def test_check_finds_exactly_the_damage_and_repairs_what_needs_no_guess(box, pristine, platform, side, data):
     shutil.rmtree(box.path, ignore_errors=True)
     shutil.copytree(pristine[platform, side].path, box.path)

@@ -36,6 +36,7 @@ def rows(db, side, tables):
 
 @pytest.mark.parametrize("side", SIDES)
 @pytest.mark.parametrize("platform", HIGHEST)
+@pytest.mark.slow
 def test_create_upgrade_and_restore(box, platform, side):
     box.subsystem("DB2A", platform)
     box.control_tables(side, "1021")
@@ -62,6 +63,7 @@ def test_create_upgrade_and_restore(box, platform, side):
 
 
 @pytest.mark.parametrize("platform", HIGHEST)
+@pytest.mark.slow
 def test_guards_see_another_server_and_a_changed_catalog(box, platform):
     box.subsystem("DB2A", platform)
     box.control_tables("QCAP", "1021")

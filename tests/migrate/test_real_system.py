@@ -72,6 +72,7 @@ def test_latest_is_refused_on_a_server_below_11_5(box, fake):
     fake.real.run("ASNCATM", f"{UPGRADE} POSSIBLE_LEVEL=1140.101", rc=0)
 
 
+@pytest.mark.slow
 def test_what_the_runbook_says_of_a_real_site(box, monkeypatch):
     demo.build(box.site)
     box.subsystem("NEWCODE")

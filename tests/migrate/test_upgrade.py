@@ -32,6 +32,7 @@ def output(side, kind="SQL", program="ASNCATM", db="DB2A"):
 
 
 @pytest.mark.parametrize(("platform", "side", "low", "high"), PAIRS)
+@pytest.mark.slow
 def test_up_back_and_up_again(box, platform, side, low, high):
     site(box, platform, side, low)
     site(box, platform, side, low, "SCRIPTED")

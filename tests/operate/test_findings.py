@@ -201,6 +201,7 @@ def test_states(net, topology, capture, apply, info, expected):
     assert not health(net, "IGNORE=APP.T1")
 
 
+@pytest.mark.slow
 def test_a_standby_way_back_and_a_switched_site_are_healthy(net):
     net.box.control_tables("QCAP", "LATEST", "TGT")
     net.box.control_tables("QAPP", "LATEST", "SRC")

@@ -14,6 +14,7 @@ def start(net):
     return {name: (q["apply_level"], q["capture_level"], q["format"]) for name, q in queues(net).items()}
 
 
+@pytest.mark.slow
 def test_one_source_and_two_targets_go_through_the_four_states(net):
     net.engine("T2", "QAPP")
     net.queue("SQ2", "RQ2", target="T2")

@@ -59,6 +59,7 @@ def clear(net):
     net.sql("DELETE FROM ASN.IBMQREP_APPLYMON", "TGT")
 
 
+@pytest.mark.slow
 def test_no_committed_transaction_is_lost_from_the_point(net):
     net.queue("SQ2", "RQ2")
     net.add("SRC", "SUBS", SUBNAME="T2", SENDQ="SQ2", STATE="A")
@@ -96,6 +97,7 @@ def test_no_committed_transaction_is_lost_from_the_point(net):
     assert naive_losses >= 10  # so starting at the last applied commit would not have passed
 
 
+@pytest.mark.slow
 def test_no_transaction_that_a_copy_can_miss_began_before_the_time(net):
     answered = 0
     for seed in range(15):

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 
 def lose_the_source(pair):
     pair.command("sandbox wait 30")
@@ -9,6 +11,7 @@ def lose_the_source(pair):
         file.unlink()
 
 
+@pytest.mark.slow
 def test_the_script_passes_the_values_that_never_arrived(pair):
     pair.command("sandbox queue AB hold")
     pair.write("A")

@@ -24,6 +24,7 @@ PIECES = st.sampled_from(
 
 @settings(max_examples=600)
 @given(st.lists(PIECES, max_size=40).map("".join), st.sampled_from(["", "S", "LONGNAME"]))
+@pytest.mark.slow
 def test_any_parm_is_read_back_unchanged(text, step):
     parm = f"ASNCATM {text}".rstrip()
     cards = writer.call(step, parm, "COND=(4,LT)")

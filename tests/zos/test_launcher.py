@@ -148,6 +148,7 @@ def test_a_setting_is_in_the_sites_code_page(step):
     assert "Could not read AB\xa3C: No such" in step("ASNIVP REFERENCE", settings=settings, codepage=285)[1]
 
 
+@pytest.mark.slow
 def test_a_sysin_of_50000_lines(box, step):
     box.subsystem()
     code, report = step("ASNSQL DB=DB2A", ["-- filler"] * 49999 + ["SELECT 'LAST' AS X FROM SYSIBM.SYSDUMMY1;"])

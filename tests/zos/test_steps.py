@@ -235,6 +235,7 @@ def test_the_log_names_the_job(box, submit):
     assert ", job NIGHT, " in box.data_set("SANDBOX.OPS.DB2A.ASN.ASNCATM.QAPP.LOG")
 
 
+@pytest.mark.slow
 def test_damaged_jobs_give_only_our_own_errors():
     chance = random.Random(1)
     seeds = [
