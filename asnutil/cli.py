@@ -77,7 +77,7 @@ def _run_program(name: str, args: list[str], site: Site) -> int:
         at = words.index("-exe")
         if source or at == len(words) - 1:
             raise msg.USAGE.error(problem="Give -exe last, with a command, and without -f or --sysin.")
-        commands_given = " ".join([_Q_SESSION, *words[at + 1 :], ";"])
+        commands_given = " ".join([*words[at + 1 :], ";\n", _Q_SESSION])  # in this order, so that errors name line 1
         return programs.run(name, _parm(words[:at]), lambda: commands_given, site, say).rc
     return programs.run(name, _parm(words), lambda: _arguments.text(source, site) if source else "", site, say).rc
 
