@@ -34,7 +34,7 @@ def main():
                 builder.discard(seed // HISTORIES_PER_LAYOUT)
                 print(f"up to {seed}: {len(failed)} violations", file=sys.stderr, flush=True)
     for (name, outcome), count in sorted(outcomes.items()):
-        print(f"{name:12}{outcome:12}{count:6}")
+        print(f"{name:21}{outcome:12}{count:6}")
     print(f"{given.count} histories in {time.process_time():.0f} CPU seconds; violations in: {failed or 'none'}")
     return bool(failed)
 
