@@ -6,6 +6,8 @@ import pytest
 
 from tests.asnclp.conftest import MAP, SESSION
 
+pytestmark = pytest.mark.slow
+
 QSUB = "CREATE QSUB USING REPLQMAP M "
 EMP = QSUB + "(SUBNAME E HR.EMP TARGET NAME HR.EMP {});"
 REVERSED = """ASNCLP SESSION SET TO Q REPLICATION; SET SERVER CAPTURE TO DB LUW1; SET SERVER TARGET TO DB DB2A;

@@ -8,6 +8,8 @@ import pytest
 from asnutil.programs import asntrep
 from tests.support.runners import run_ignoring_errors
 
+pytestmark = pytest.mark.slow
+
 RIGHT = [(1, "one", 1), (2, "two", 2)]
 WRONG = [(2, "odd", 2), (3, "own", 3)]
 SELECT = '"SELECT * FROM APP.T ORDER BY ID"'
@@ -65,7 +67,6 @@ STOPS = {
 
 
 @pytest.mark.parametrize("what", STOPS)
-@pytest.mark.slow
 def test_a_subscription_that_does_not_flow(apart, what):
     STOPS[what](apart)
     apart.command("sandbox wait 300")
@@ -81,7 +82,6 @@ def test_one_that_stops_during_the_comparison(apart, monkeypatch):
     refused(apart, "STOPPED", "RUNNOW=Y")
 
 
-@pytest.mark.slow
 def test_a_way_back_counts_once_it_is_started(apart):
     way_back(apart)
     assert "sent back by BA" in refused(apart, "TWOWAY", "RUNNOW=Y").text
@@ -103,7 +103,6 @@ def test_a_view_does_not_hide_a_way_back(apart):
     assert "a view or an alias" in refused(apart, "TWOWAY", "ALLOW=STOPPED", through_view).text
 
 
-@pytest.mark.slow
 def test_a_ring_is_a_way_back_and_a_chain_is_none(apart):
     way_back(apart, "B", "C")
     repair(apart, "PEERS=B SQLOUT=chain.SQL")
@@ -112,7 +111,6 @@ def test_a_ring_is_a_way_back_and_a_chain_is_none(apart):
     assert "ASNU753W" in repair(apart, "PEERS=B", rc=4).ids
 
 
-@pytest.mark.slow
 def test_a_bidirectional_subscription(apart):
     apart.sql("A", "UPDATE ASN.IBMQREP_SUBS SET SUBTYPE = 'B'")
     refused(apart, "TWOWAY")
@@ -120,7 +118,6 @@ def test_a_bidirectional_subscription(apart):
     assert apart.rows("B") == RIGHT
 
 
-@pytest.mark.slow
 def test_an_unrelated_schema_that_cannot_be_read(apart):
     apart.box.control_tables("QCAP", db="B", schema="OTHER")
     repair(apart, "")
@@ -179,7 +176,6 @@ def test_triggers_are_named(apart):
     repair(apart)
 
 
-@pytest.mark.slow
 def test_a_missing_row_of_a_point_in_time_table(apart):
     columns = "RECVQ, SUBNAME, SOURCE_COLNAME, TARGET_COLNAME, IS_KEY, MAPPING_TYPE"
     apart.sql(
@@ -219,7 +215,6 @@ def keyless(sites):
     sites.command("sandbox wait 130")
 
 
-@pytest.mark.slow
 def test_with_no_key_a_change_on_its_way_is_not_made_twice(sites):
     keyless(sites)
     sites.command("sandbox queue AB hold")
@@ -233,7 +228,6 @@ def test_with_no_key_a_change_on_its_way_is_not_made_twice(sites):
     assert sites.rows("B", "APP.LOG") == [(1,)]
 
 
-@pytest.mark.slow
 def test_with_no_key_a_repair_is_never_sent_back(sites):
     sites.queue_map("B", "A")
     keyless(sites)

@@ -9,6 +9,8 @@ from asnutil.drift.drafts import LeftToDba
 from asnutil.drift.target_ddl import wide_enough
 from tests.support.runners import run_ignoring_errors
 
+pytestmark = pytest.mark.slow
+
 ADD = "ALTER TABLE APP.T ADD COLUMN X INTEGER"
 DROP = "ALTER TABLE APP.T DROP COLUMN N RESTRICT"
 NEW = "CREATE TABLE APP.NEW (ID INTEGER NOT NULL PRIMARY KEY, V INTEGER)"
@@ -47,7 +49,6 @@ def signals(sites, db="A"):
     ],
     indirect=["sites"],
 )
-@pytest.mark.slow
 def test_no_signal_goes_out_while_the_targets_ddl_fails(sites, release, failing):
     running(sites)
     sites.sql("A", *release)
@@ -107,7 +108,6 @@ def test_a_column_that_is_ignored_stays_at_home(sites):
     assert drift(sites, "TABLES=APP.* IGNORE=APP.T.X,APP.NEW RUNNOW=Y", rc=0).steps == []
 
 
-@pytest.mark.slow
 def test_a_dropped_column_gets_its_default_before_a_start_that_needs_allow(sites):
     for db in "AB":
         sites.sql(db, "CREATE TABLE APP.U (ID INTEGER NOT NULL PRIMARY KEY, N INTEGER NOT NULL)")
@@ -152,7 +152,6 @@ def test_a_restart_does_not_load_over_an_archive(sites):
     assert "suppresses deletes" in drift(sites, "RUNNOW=Y").declined and len(sites.rows("B")) == 2
 
 
-@pytest.mark.slow
 def test_a_restart_does_not_load_over_another_subscriptions_rows(sites):
     running(sites)
     sites.queue_map("C", "B")
@@ -222,7 +221,6 @@ def test_one_signal_gives_both_directions_of_a_pair_their_column(sites):
     sites.run("ASNQDRFT", "DB=B", rc=0)
 
 
-@pytest.mark.slow
 def test_a_new_subscription_is_like_its_neighbour(sites):
     options = "OPTIONS SUPPRESS DELETES Y TARGET NAME DW.C_T CONFLICT ACTION F ERROR ACTION D WITH LOGMARKER"
     sites.clp(f"CREATE QSUB USING REPLQMAP AB (SUBNAME S APP.T {options});")

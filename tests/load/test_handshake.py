@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 BOTH = pytest.mark.parametrize("sites", ["zos 1140.103", "luw 1140.103"], indirect=True)
 INSERT = "INSERT INTO APP.T"
 
@@ -41,7 +43,6 @@ def test_a_reload_needs_its_word_and_a_dry_run_changes_nothing(loads, sites, pha
         sites.sql("B", "UPDATE APP.T SET A = 'wrong'")
 
 
-@pytest.mark.slow
 @BOTH
 def test_with_no_load_phase_the_printed_commands_catch_up(loads, sites):
     loads.fill(7)
@@ -136,7 +137,6 @@ def test_with_no_load_phase_the_whole_queue_is_copied(loads, sites):
     loads.equal()
 
 
-@pytest.mark.slow
 def test_a_way_back_is_stopped_so_that_the_load_never_reaches_the_source(loads, sites):
     sites.queue_map("B", "A")
     sites.sql("B", f"{INSERT} VALUES (1, 'old', 0)")
@@ -153,7 +153,6 @@ def test_a_way_back_is_stopped_so_that_the_load_never_reaches_the_source(loads, 
     assert sites.control("B", "SUBS", "STATE") == ["I"]
 
 
-@pytest.mark.slow
 def test_a_bidirectional_pair_is_reloaded_and_flows_both_ways_again(loads, sites):
     sites.queue_map("B", "A")
     sites.clp(
@@ -172,7 +171,6 @@ def test_a_bidirectional_pair_is_reloaded_and_flows_both_ways_again(loads, sites
     assert sites.rows("A") == sites.rows("B") == [(1, "one", 0), (2, "two", 0)]
 
 
-@pytest.mark.slow
 @BOTH
 def test_the_commands_around_a_copy_of_your_own_keep_old_messages_from_it(loads, sites):
     loads.create("APP.LOG", "N INTEGER")
@@ -193,7 +191,6 @@ def test_the_commands_around_a_copy_of_your_own_keep_old_messages_from_it(loads,
     assert sites.control("B", "RECVQUEUES", "STATE") == ["A"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("written", "rc"), [(2, 0), (1, 8)])
 def test_an_identical_row_that_the_catch_up_loses_is_found_and_repaired(loads, sites, written, rc):
     loads.create("APP.LOG", "N INTEGER")

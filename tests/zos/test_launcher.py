@@ -15,6 +15,8 @@ import pytest
 from asnutil.zos import launch, names
 from asnutil.zos.steps import read_job
 
+pytestmark = pytest.mark.slow
+
 STAND_INS = """
 c2x: procedure
   return 'C2X'(translate(arg(1), 'X2C'('{ebcdic}')))
@@ -148,7 +150,6 @@ def test_a_setting_is_in_the_sites_code_page(step):
     assert "Could not read AB\xa3C: No such" in step("ASNIVP REFERENCE", settings=settings, codepage=285)[1]
 
 
-@pytest.mark.slow
 def test_a_sysin_of_50000_lines(box, step):
     box.subsystem()
     code, report = step("ASNSQL DB=DB2A", ["-- filler"] * 49999 + ["SELECT 'LAST' AS X FROM SYSIBM.SYSDUMMY1;"])

@@ -13,6 +13,8 @@ from asnutil.zos import jcl, launch, skeletons
 from asnutil.zos.steps import read_job
 from tests.support.rehearsal import Rehearsal
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = Path(__file__).parents[2] / "sasnsamp"
 EACH = pytest.mark.parametrize("name", skeletons.names())
 
