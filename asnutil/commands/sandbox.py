@@ -94,6 +94,6 @@ def _copy(site: Site, sandbox: str, name: str, schemas: list[str], history: bool
     report.table(((dotted(table), rows) for table, rows in copied.rows.items()), ("TABLE", "ROWS COPIED"))
     report.say(*(msg.SHARED_KEPT(table=dotted(table)) for table in copied.kept))
     if copied.missing:
-        report.say(msg.NOT_IN_CATALOG(tables=some(map(".".join, copied.missing)), name=name))
+        report.say(msg.NOT_IN_CATALOG(tables=some(map(dotted, copied.missing)), name=name))
     total = sum(rows or 0 for rows in copied.rows.values())
     report.say(msg.COPIED(tables=len(copied.rows), rows=total, schemas=some(schemas), name=name, sandbox=sandbox))

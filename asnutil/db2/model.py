@@ -150,7 +150,7 @@ class Counter(NamedTuple):
     restart: int | None = None  # a RESTART WITH that no value has been drawn since. LUW's catalog does not show one
 
     def __str__(self) -> str:
-        return ".".join(filter(None, (self.schema, self.name, self.column)))
+        return dotted((self.schema, self.name), self.column)
 
     @property
     def next_value(self) -> int:

@@ -171,7 +171,7 @@ class Foreseen(PlannedCatalog):
         elif ddl.kind == "INDEX":
             self._drop_index(*self._key(ddl.name))
         elif ddl.kind == "TRIGGER":
-            dropped = ".".join(self._key(ddl.name))
+            dropped = dotted(self._key(ddl.name))
             for names in self.triggers.values():
                 names[:] = [name for name in names if name != dropped]
         elif ddl.kind in ("TABLESPACE", "DATABASE"):

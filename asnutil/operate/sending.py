@@ -11,6 +11,7 @@ from asnutil.control.outbox import Outbox, gap_risks
 from asnutil.control.patterns import pick
 from asnutil.control.signals import Standing
 from asnutil.control.topology import Topology
+from asnutil.db2.model import dotted
 from asnutil.db2.plan import COMMIT, Allow, Plan, Risk, Step, guard
 from asnutil.db2.sql import literal
 from asnutil.db2.times import shown
@@ -129,7 +130,7 @@ class Sending:
         subscription = self._topology.subscription(self._capture, half)
         back = [way for way in questions.ways_back(self._topology, subscription) if questions.is_started(way)]
         if back and questions.replaces_its_target(half):
-            target = {"table": ".".join(subscription.target), "db": subscription.queue_map.target_name}
+            target = {"table": dotted(subscription.target), "db": subscription.queue_map.target_name}
             yield Risk(Allow.TWOWAY, LOADS_A_SOURCE(name=half.name, **target, back=back[0]))
         elif back and questions.may_echo(half):
             yield Risk(Allow.TWOWAY, ECHO(name=half.name, back=back[0]))
